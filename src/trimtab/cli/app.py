@@ -1,0 +1,60 @@
+"""The list of commands, and what happens when one of them goes wrong."""
+
+import io
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from trimtab.cli.output import say
+from trimtab.errors import TrimtabError
+
+
+class _Commands(TyperGroup):
+    """Turns a user's mistake into one message and exit status 2."""
+
+    def invoke(self, ctx: Any) -> Any:
+        # A terminal that cannot show a name must not stop the command.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # `trimtab pareto | head`: typer ends quietly
+        except TrimtabError as error:
+            message = str(error)
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        say(f"Error: {message}", error=True)
+        raise typer.Exit(2)
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"trimtab {version('trimtab')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _trimtab(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find the design you would choose, in as few expensive simulations as possible.
+
+    Start with: trimtab init
+    """
