@@ -1,0 +1,1 @@
+"""Dominance, boxes and hypervolume, on arrays of costs: everything is minimised."""
