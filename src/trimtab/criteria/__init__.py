@@ -1,0 +1,1 @@
+"""What a further run is expected to gain, in logs and with gradients."""

@@ -1,0 +1,1 @@
+"""Searches over the unit cube: start designs, criterion maxima and fronts."""

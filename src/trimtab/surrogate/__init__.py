@@ -1,0 +1,1 @@
+"""Gaussian-process models of the metrics, on the unit cube."""
