@@ -1,0 +1,144 @@
+"""Sets of encounters: both aircraft's intended paths, and all the noise that they will meet.
+
+Arrays are indexed [aircraft, step, encounter]. Encounters come in blocks that each have their own
+random stream, so results do not depend on how many threads share them.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from loky import cpu_count
+
+from trimtab.acas import generator, tracking
+from trimtab.acas.advisories import ACCELERATION, CLEAR
+from trimtab.acas.generator import Sample
+from trimtab.acas.lincoln import LincolnModel
+from trimtab.acas.tracking import CLOSEST, STEPS
+from trimtab.arrays import Floats
+from trimtab.errors import InputError
+
+T = TypeVar("T")
+
+ENCOUNTERS = 20_000
+FEWEST, MOST = 100, 10_000_000
+BLOCK = 2500
+KEPT = 50_000  # a larger set is drawn again at each use: an encounter takes 5 kB
+COLLISION_DISTANCE = 500.0
+LAYERS = np.array([1000.0, 3000.0, 10000.0, 18000.0, 29000.0, 50000.0])
+
+
+@dataclass(frozen=True)
+class Block:
+    """Encounters in order of horizontal miss distance, which is the last axis of every field."""
+
+    weight: Floats
+    hmd: Floats
+    vmd: Floats
+    altitude: Floats
+    rate: Floats
+    noise: Floats  # in each aircraft's reading of the other's altitude
+    threat: Floats  # [aircraft, step, field of Threat, encounter]
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    def __getitem__(self, part: slice) -> "Block":
+        return Block(*(getattr(self, field.name)[..., part] for field in fields(self)))
+
+    def close(self) -> "Block":
+        """Return the leading encounters, those that pass close enough to collide."""
+        return self[: np.searchsorted(self.hmd, COLLISION_DISTANCE)]
+
+
+class Encounters:
+    """A reproducible set of encounters, from the built-in generator or a Lincoln Laboratory file.
+
+    Every logic flown through one set meets the same traffic and the same noise. `threads`
+    defaults to every core.
+    """
+
+    def __init__(
+        self,
+        count: int = ENCOUNTERS,
+        *,
+        model: str | Path | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> None:
+        self.count = _whole("The number of encounters", count, FEWEST, MOST)
+        self.seed = _whole("The seed", seed, 0, 2**63 - 1)
+        self.threads = cpu_count() if threads is None else _whole("threads", threads, 1, 4096)
+        self._draw = generator.draw if model is None else LincolnModel.read(model).draw
+        self._kept: dict[int, Block] = {}
+
+    def block(self, index: int) -> Block:
+        """Return one block."""
+        if index in self._kept:
+            return self._kept[index]
+        rng = np.random.default_rng([self.seed, index])
+        block = assemble(self._draw(min(BLOCK, self.count - index * BLOCK), rng), rng)
+        if self.count <= KEPT:
+            self._kept[index] = block
+        return block
+
+    def map(self, work: Callable[[Block], T]) -> list[T]:
+        """Return `work(block)` for each block, in order."""
+        blocks = range(-(-self.count // BLOCK))
+        return in_threads(lambda index: work(self.block(index)), blocks, self.threads)
+
+
+def in_threads(work: Callable[[int], T], items: range, threads: int) -> list[T]:
+    """Return `work(item)` for each item, in order. The kernels release the interpreter's lock."""
+    if min(threads, len(items)) == 1:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, items))
+
+
+def assemble(sample: Sample, rng: np.random.Generator) -> Block:
+    """Turn sampled manoeuvres into paths that meet as the sample says, and add the sensors."""
+    order = np.argsort(sample.hmd, kind="stable")
+    sample = Sample(*(np.take(field, order, axis=-1) for field in sample))
+    count = len(order)
+
+    rate = sample.rate.astype(np.float32)
+    for step in range(1, STEPS):
+        before, limit = rate[:, step - 1], float(ACCELERATION[CLEAR])
+        np.clip(rate[:, step], before - limit, before + limit, out=rate[:, step])
+    own = rng.uniform(LAYERS[sample.layer], LAYERS[sample.layer + 1])
+    other = own + rng.choice([-1, 1], count) * sample.vmd
+    altitude = _integral(rate) + np.array([own, other], np.float32)[:, None]
+
+    # The offset is square to the relative velocity, so that step CLOSEST is the closest.
+    east, north = sample.velocity[:, CLOSEST]
+    bearing = np.arctan2(east, -north)
+    side = np.where((np.sin(bearing) > 0) == sample.ahead, 1, -1)
+    offset = side * sample.hmd * np.array([np.cos(bearing), np.sin(bearing)])
+    relative = _integral(sample.velocity.astype(np.float32)) + offset.astype(np.float32)[:, None]
+
+    def noise(deviation: float) -> Floats:
+        return deviation * rng.standard_normal((2, STEPS, count), np.float32)
+
+    # Threats are the same for a position and its opposite, so both aircraft can watch `relative`.
+    threat = np.array([tracking.watch(relative, noise(tracking.POSITION_NOISE)) for _ in range(2)])
+    return Block(
+        sample.weight, sample.hmd, sample.vmd, altitude, rate, noise(tracking.ALTITUDE_NOISE), threat
+    )
+
+
+def _integral(rate: Floats) -> Floats:
+    """Integrate (2, STEPS, n) over the steps by trapezoids, from zero at closest approach."""
+    total = np.zeros_like(rate)
+    for step in range(1, STEPS):
+        total[:, step] = total[:, step - 1] + (rate[:, step - 1] + rate[:, step]) / 2
+    return total - total[:, CLOSEST, None]
+
+
+def _whole(what: str, value: object, low: int, high: int) -> int:
+    if not (isinstance(value, int | np.integer) and low <= value <= high):
+        raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}.")
+    return int(value)
