@@ -10,16 +10,16 @@ from trimtab.jit import kernel
 
 
 def _ruler(axis: Floats, spacing: float) -> Floats:
-    """Return rows (value, cell, start of the cell, 1 / its width) at even steps along an axis.
+    """Return the fractional index along an axis at even steps of `spacing`.
 
-    Every grid point is a multiple of `spacing`, so finding a value's cell takes no search.
+    Every grid point is a multiple of `spacing`, so finding a value's place takes no search.
     """
-    values = np.arange(axis[0], axis[-1] + spacing / 2, spacing)
-    cells = np.minimum(np.searchsorted(axis, values + spacing / 2) - 1, len(axis) - 2)
-    return np.column_stack([values, cells, axis[cells], 1 / np.diff(axis)[cells]])
+    values = np.arange(axis[0], axis[-1] + 1.5 * spacing, spacing)
+    return np.interp(values, axis, np.arange(len(axis))).round(12)
 
 
-_RULERS = _ruler(solver.GRID.h, 50.0), _ruler(solver.GRID.v, 500 * adv.FPM)
+_SPACINGS = 50.0, 500 * adv.FPM
+_RULERS = _ruler(solver.GRID.h, _SPACINGS[0]), _ruler(solver.GRID.v, _SPACINGS[1])
 # [step, point, (h, v1)]: four points with the mean and covariance of the tracker's error.
 _columns = np.sqrt(2) * np.linalg.cholesky(tracking.VERTICAL.covariances).transpose(0, 2, 1)
 _SIGMA_POINTS = np.ascontiguousarray(np.concatenate([_columns, -_columns], axis=1))
@@ -43,6 +43,7 @@ class Policy:
             _decide(
                 self.table,
                 _RULERS,
+                _SPACINGS,
                 rules,
                 (adv.CROSSING_ALTITUDE, tracking.NEAR),
                 _SIGMA_POINTS[view.step],
@@ -59,6 +60,7 @@ class Policy:
 def _decide(
     table: Floats,
     rulers: tuple[Floats, Floats],
+    spacings: tuple[float, float],
     rules: tuple[Ints, Floats, Floats, Ints, Floats],
     limits: tuple[float, float],
     sigma_points: Floats,
@@ -79,17 +81,35 @@ def _decide(
 
     horizon, rates, altitudes = table.shape[0] - 1, table.shape[1], table.shape[2]
     flat, width = table.reshape(table.size), 2 * len(senses)
-    v0_stride = altitudes * rates * width
-    tau_stride = rates * v0_stride
+    # Unsigned indices spare the test for negative ones.
+    v0_stride = np.uint64(altitudes * rates * width)
+    tau_stride = np.uint64(rates) * v0_stride
     # The four points share most of their corners in (h, v1): each is looked up once.
     share = np.zeros(altitudes * rates, np.float32)
     corners, weights = np.empty(16, np.uint64), np.empty(16, np.float32)
-    h_scale, v_scale = 1 / (h_ruler[1, 0] - h_ruler[0, 0]), 1 / (v_ruler[1, 0] - v_ruler[0, 0])
+    h_scale, v_scale = 1 / spacings[0], 1 / spacings[1]
 
-    def locate(ruler: Floats, scale: float, value: float) -> tuple[int, float]:
-        value = min(max(value, ruler[0, 0]), ruler[len(ruler) - 1, 0])
-        mark = np.uint64((value - ruler[0, 0]) * scale)
-        return int(ruler[mark, 1]), (value - ruler[mark, 2]) * ruler[mark, 3]
+    def mark(value: float, marks: int) -> tuple[int, float]:
+        value = min(max(value + (marks - 2) / 2, 0.0), marks - 2 - 1e-9)
+        return np.uint32(value), value - np.uint32(value)
+
+    def locate_h(value: float) -> tuple[int, float]:
+        k, rest = mark(value * h_scale, len(h_ruler))
+        place = h_ruler[k] + rest * (h_ruler[k + 1] - h_ruler[k])
+        return int(place), place - int(place)
+
+    def locate_v(value: float) -> tuple[int, float]:
+        k, rest = mark(value * v_scale, len(v_ruler))
+        place = v_ruler[k] + rest * (v_ruler[k + 1] - v_ruler[k])
+        return int(place), place - int(place)
+
+    def blend(at: int, sides: tuple[float, float]) -> float:
+        faster, later = sides
+        soon, late = flat[at], flat[at + tau_stride]
+        if faster:  # most aircraft are level, or hold the advised rate: both are grid points
+            soon += faster * (flat[at + v0_stride] - soon)
+            late += faster * (flat[at + tau_stride + v0_stride] - late)
+        return soon + later * (late - soon)
 
     for i in range(len(chosen)):
         threat = chance[i] if time[i] <= horizon or distance[i] < near else 0.0
@@ -100,8 +120,8 @@ def _decide(
 
         used = 0
         for point in range(len(sigma_points) if threat else 0):
-            row, up = locate(h_ruler, h_scale, h + sigma_points[point, 0])
-            column, right = locate(v_ruler, v_scale, intruder_rate[i] + sigma_points[point, 1])
+            row, up = locate_h(h + sigma_points[point, 0])
+            column, right = locate_v(intruder_rate[i] + sigma_points[point, 1])
             for corner in range(4):
                 index = np.uint64((row + corner // 2) * rates + column + corner % 2)
                 weight = (up if corner // 2 else 1 - up) * (right if corner % 2 else 1 - right)
@@ -110,11 +130,11 @@ def _decide(
                 share[index] += weight * (weight > 1e-9)
         for k in range(used):
             weights[k], share[corners[k]] = share[corners[k]], 0.0
-        layer, faster = locate(v_ruler, v_scale, v0)
+        layer, faster = locate_v(v0)
         tau = min(max(np.float64(time[i]), 1.0), horizon)
         second = min(int(tau), horizon - 1)
-        later = tau - second
-        origin = second * tau_stride + layer * v0_stride
+        origin = np.uint64(second) * tau_stride + np.uint64(layer) * v0_stride
+        sides = np.float32(faster), np.float32(tau - second)
 
         clear, least, choice, belief = 0.0, np.inf, 0, 0.0
         for k in range(len(senses)):
@@ -131,16 +151,12 @@ def _decide(
                 continue
             obeys = response[previous, a, 0]
             obeys += responding[i] * (response[previous, a, 1] - obeys)
-            for side in range(4):
-                part = (later if side // 2 else 1 - later) * (faster if side % 2 else 1 - faster)
-                if part > 1e-9:
-                    start = np.uint64(origin + side // 2 * tau_stride + side % 2 * v0_stride + 2 * a)
-                    ignored, obeyed = np.float32(0), np.float32(0)
-                    for corner in range(used):
-                        at = start + corners[corner] * np.uint64(width)
-                        ignored += weights[corner] * flat[at]
-                        obeyed += weights[corner] * flat[at + np.uint64(1)]
-                    cost += threat * part / 4 * (ignored + obeys * (obeyed - ignored))
+            ignored = obeyed = np.float32(0)
+            for corner in range(used):
+                at = origin + corners[corner] * np.uint64(width) + np.uint64(2 * a)
+                ignored += weights[corner] * blend(at, sides)
+                obeyed += weights[corner] * blend(at + np.uint64(1), sides)
+            cost += threat / len(sigma_points) * (ignored + obeys * (obeyed - ignored))
             if a == 0:
                 clear = cost
             elif cost < least:
