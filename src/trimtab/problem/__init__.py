@@ -1,0 +1,1 @@
+"""Frozen definitions and records: the one place where units, signs and encodings convert."""

@@ -1,0 +1,5 @@
+"""The front door. Importing it loads NumPy but none of the heavier numerics."""
+
+from trimtab.study.front import Study
+
+__all__ = ["Study"]

@@ -1,0 +1,87 @@
+"""The numerics behind a study, built on first need and rebuilt when its problem changes."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from trimtab.arrays import Floats
+from trimtab.errors import Exhausted, InputError
+from trimtab.problem.checks import one_of
+from trimtab.problem.history import History
+from trimtab.storage.store import Store
+from trimtab.strategies import NSGA2, Strategy
+
+if TYPE_CHECKING:
+    from trimtab.strategies.bayes import Bayes
+    from trimtab.strategies.guided import Guide
+    from trimtab.strategies.models import Models
+
+
+def strategy_to_json(strategy: str | NSGA2) -> dict[str, Any]:
+    if not isinstance(strategy, NSGA2):
+        if one_of(strategy, ("bayes", "nsga2"), "strategy") == "bayes":
+            return {"name": "bayes"}
+        strategy = NSGA2()
+    return {"name": "nsga2", "population": strategy.population}
+
+
+class Planner:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.problem = store.runs.problem
+        self.setting = store.settings["strategy"]
+        self.evolves = self.setting["name"] == "nsga2"
+
+    @cached_property
+    def guide(self) -> Guide:
+        from trimtab.strategies.guided import Guide
+
+        return Guide(self._store)
+
+    @cached_property
+    def _bayes(self) -> Bayes:
+        from trimtab.strategies.bayes import Bayes
+
+        bayes = Bayes(self.guide)
+        if cache := self._store.cached("bayes"):
+            bayes.restore(cache)
+        return bayes
+
+    @cached_property
+    def _strategy(self) -> Strategy:
+        if not self.evolves:
+            return self._bayes
+        from trimtab.strategies.nsga2 import Evolution
+
+        evolution = Evolution(self.setting["population"])
+        if cache := self._store.cached("nsga2"):
+            evolution.restore(cache)
+        return evolution
+
+    def propose(self, history: History, count: int) -> Floats:
+        """Return the values of 1 to `count` new designs."""
+        if not self.problem.parameters:
+            raise Exhausted("This study has no parameters, so there is nothing to propose.")
+        rng = np.random.default_rng([history.seed, len(history)])
+        return self.problem.space.decode(self._strategy.propose(history, count, rng))
+
+    def save(self) -> None:
+        if self._store.path is not None:
+            self._store.keep(self.setting["name"], self._strategy.cache())
+
+    def models(self, history: History) -> Models:
+        if not self.problem.parameters:
+            raise InputError("This study has no parameters, so it has no surrogates.")
+        if np.isfinite(history.outcomes).sum(axis=0).min() < 2:
+            raise InputError("The surrogates need at least two finished runs.")
+        return self._bayes.models(history)
+
+    def useful_models(self, history: History) -> Models | None:
+        """Return the surrogates, unless the runs themselves map the front or are too few."""
+        try:
+            return None if self.evolves else self.models(history)
+        except InputError:
+            return None
