@@ -1,0 +1,1 @@
+"""Benchmarks of trimtab beside its peers: see README.md."""
