@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trimtab.arrays import Floats
+from trimtab.arrays import Floats, Mask
 from trimtab.errors import InputError, suggestion
 
 if TYPE_CHECKING:
@@ -258,13 +258,15 @@ class Weight(Statement):
         name = self.name or getattr(self.function, "__name__", type(self.function).__name__)
         self._set(name=name, within=_bounds(self.within, "Weight's within") if self.within else {})
 
-    def evaluate(self, values: Mapping[str, Floats]) -> Floats:
-        """Return the function at these values, or raise InputError with the reason."""
-        count = len(next(iter(values.values())))
+    def evaluate(self, values: Mapping[str, Floats], meant: Mask) -> Floats:
+        """Return the weights at these values.
+
+        One that is negative or not finite is an InputError in the rows `meant`, elsewhere zero.
+        """
         try:
             with np.errstate(all="ignore"):
                 result = np.asarray(self.function(values), dtype=float)
-                weights = np.broadcast_to(result, (count,))
+                weights = np.broadcast_to(result, meant.shape)
         except InputError:
             raise
         except Exception as error:
@@ -272,26 +274,30 @@ class Weight(Statement):
                 f"The weight {self.name!r} failed with {type(error).__name__}: {error}. It gets a "
                 f"dict of arrays, with keys {list(values)}, and must return one such array."
             ) from error
-        for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+        valid = np.isfinite(weights) & (weights >= 0)
+        for row in np.flatnonzero(meant & ~valid)[:1]:
             place = ", ".join(f"{name} = {column[row]:g}" for name, column in values.items())
             raise InputError(
                 f"The weight {self.name!r} must be finite and non-negative, but is "
                 f"{weights[row]:g} at {place}. Change it, or narrow `within`."
             )
-        return weights
+        return np.where(valid, weights, 0.0)
 
     def check(self, objectives: Objectives) -> None:
         self._check_names(self.within or {}, objectives)
         box = {name: ends for name, ends in (self.within or {}).items() if np.isfinite(ends).all()}
-        if not box or isinstance(self.function, _Absent):
+        if isinstance(self.function, _Absent):
             return
         rng = np.random.default_rng(0)
+        values = {name: rng.uniform(*ends, 4096) for name, ends in box.items()}
         try:
-            self.evaluate({name: rng.uniform(*ends, 4096) for name, ends in box.items()})
+            self.evaluate(values, np.ones(4096, dtype=bool))
         except InputError as error:
             # Without bounds on all that it reads, it can be tried only once there are results.
-            lacking = error.__cause__.args if isinstance(error.__cause__, KeyError) else ()
-            if not any(name in objectives for name in lacking):
+            cause = error.__cause__
+            if isinstance(cause, KeyError):
+                self._check_names(cause.args, objectives)
+            elif cause is None or len(box) == len(objectives):
                 raise
 
     def functions(self) -> dict[str, Callable[..., Any]]:

@@ -1,0 +1,160 @@
+"""What counts as gain when there are no answers: hypervolume, weighted by any statements.
+
+Costs here are in the user's scale. `front_costs` is the best that is thought possible: the models'
+front together with the results so far.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trimtab.arrays import Floats
+from trimtab.pareto.indicator import log_dominated, weighted_hypervolume
+from trimtab.pareto.measure import Factor, Piece, Term
+from trimtab.pareto.reach import Fate, Wish, aim
+from trimtab.problem.definition import Problem
+from trimtab.problem.display import quantity
+from trimtab.problem.history import History
+from trimtab.problem.statements import AllOf, Statement
+from trimtab.problem.weights import Frame, weigh
+
+if TYPE_CHECKING:
+    from trimtab.criteria.improvement import Gain
+    from trimtab.strategies.models import Models
+
+_RANDOM_PROBES = 128
+_NO_WEIGHT = -700.0  # the logarithm that stands for zero
+_TIE_BREAK = 1e-9
+
+
+class Stated:
+    """Builds the gain for each proposal. It keeps nothing between them."""
+
+    def gain(
+        self, history: History, models: Models, rng: np.random.Generator
+    ) -> tuple[Gain, Floats]:
+        """Return the logarithm of the expected improvement, and designs to start the search at."""
+        # Imported here, so that judging finished runs does not load the compiler.
+        from trimtab.criteria.axis import Axis
+        from trimtab.criteria.improvement import expected_improvement
+
+        problem = history.problem
+        m = len(problem.objectives)
+        incumbents = problem.costs(models.incumbents)
+        if m == 1:  # every weight ranks the results alike, so the flat one serves
+            starts = models.incumbent_x[np.argsort(incumbents[:, 0])[:3]]
+            frame = Frame.of(incumbents, incumbents)
+            terms = [Term((Factor.of(Piece(high=0.0)),))]
+            if problem.folded[0] and frame.ideal[0] == 0:  # on target: look for more of the same
+                terms, incumbents = weigh(problem, (), frame), incumbents[:0]
+        else:
+            starts, predicted = models.front
+            front = np.vstack([problem.costs(predicted), incumbents])
+            frame = Frame.of(front, problem.costs(models.observed))
+            terms = _terms(problem, history.statements, frame)
+            terms = aim(terms, frame.scale(front), frame.scale(incumbents))
+        limits = zip(problem.lower[:m], problem.upper[:m], problem.folded, strict=True)
+        axes = [
+            Axis(models.warps[j], frame.ideal[j], frame.span[j], *limit)
+            for j, limit in enumerate(limits)
+        ]
+
+        def probes() -> tuple[Floats, Floats, Floats]:
+            random = rng.random((_RANDOM_PROBES, history.x.shape[1]))
+            x = np.vstack([starts, problem.space.snap(random)])
+            mean, std = models.latent(x)
+            return mean[:, :m], std[:, :m], models.log_feasible(x)
+
+        return expected_improvement(axes, terms, frame.scale(incumbents), probes, rng), starts
+
+    def cache(self) -> dict[str, Floats]:
+        return {}
+
+    def restore(self, cache: Mapping[str, Floats]) -> None:
+        pass
+
+
+def log_dominated_weight(
+    problem: Problem, statements: Sequence[Statement], costs: Floats, front_costs: Floats
+) -> Floats:
+    """Return the logarithm of the share of the weight that each row of costs dominates.
+
+    Rows that dominate none of it, or all, are ordered by how near they come or how far they pass.
+    """
+    frame = Frame.of(front_costs, front_costs)
+    terms, y = _terms(problem, statements, frame), frame.scale(costs)
+    y[:, problem.free] = 0.0  # no value of an unknown goal dominates another
+    front = frame.scale(front_costs if len(front_costs) else costs)
+    everything = tuple(range(y.shape[1]))
+    wishes = [Wish(replace(term, stated=term.stated or everything), front) for term in terms]
+    depth = np.max([wish.depth(y) for wish in wishes], axis=0)
+    log_share = log_dominated(terms, y)
+    # Far tails are squeezed, in order, into the room above zero weight.
+    squeezed = _NO_WEIGHT * np.tanh(np.log1p(np.maximum(-log_share - 600, 0)) / 700 + 0) - 600
+    log_share = np.where(log_share < -600, np.maximum(squeezed, _NO_WEIGHT), log_share)
+    balance = np.arcsinh(depth) - 0.01 * np.arcsinh(y).mean(axis=1)
+    return log_share + np.where(
+        log_share > _NO_WEIGHT, _TIE_BREAK * balance, 100 * np.minimum(balance - 1, 0)
+    )
+
+
+def log_weight(
+    problem: Problem, statements: Sequence[Statement], costs: Floats, front_costs: Floats
+) -> Floats:
+    """Return the logarithm of the weight at each row of costs, up to a constant."""
+    frame = Frame.of(front_costs, front_costs)
+    terms = _terms(problem, statements, frame)
+    return np.logaddexp.reduce([term.log_density(frame.scale(costs)) for term in terms])
+
+
+def indicator(
+    problem: Problem, statements: Sequence[Statement], costs: Floats, front_costs: Floats
+) -> float:
+    """Return the weighted hypervolume of costs, as a share of the whole weight."""
+    frame = Frame.of(front_costs, front_costs)
+    return weighted_hypervolume(_terms(problem, statements, frame), frame.scale(costs))
+
+
+def wish_note(
+    problem: Problem, statements: Sequence[Statement], observed_costs: Floats, front_costs: Floats
+) -> str | None:
+    """Say so if the wish is beyond the front or already surpassed, and what the search does."""
+    front = np.vstack([front_costs, observed_costs])
+    if not statements or not len(front):
+        return None
+    frame = Frame.of(front, front)
+    wishes = [Wish(term, frame.scale(front)) for term in weigh(problem, statements, frame)]
+    fates = [wish.fate(frame.scale(observed_costs)) for wish in wishes]
+    subject = f"The stated preference ({AllOf(*statements)})"
+    if not wishes:
+        return f"{subject} gives no weight to any result within reach, so it is not being used."
+    if Fate.OPEN in fates:
+        return None
+    if Fate.UNREACHABLE not in fates:
+        return (
+            f"{subject} is already dominated: runs so far do better than all that it asks for. "
+            "The search goes on to improve on them; consider asking for more."
+        )
+    wish = wishes[fates.index(Fate.UNREACHABLE)]
+    nearest = _described(problem, frame.ideal + frame.span * wish.nearest(), wish.term.stated)
+    return (
+        f"{subject} looks out of reach: it lies beyond the predicted front, so it cannot be met. "
+        f"The search aims at the nearest part of the front, around {nearest}."
+    )
+
+
+def _terms(problem: Problem, statements: Sequence[Statement], frame: Frame) -> list[Term]:
+    return weigh(problem, statements, frame) or weigh(problem, (), frame)
+
+
+def _described(problem: Problem, costs: Floats, columns: Sequence[int]) -> str:
+    raw = np.where(problem.folded, costs, problem.restore(costs))
+    return ", ".join(
+        f"{name} {quantity(raw[j], objective.unit)}{' off target' * int(problem.folded[j])}"
+        for j, (name, objective) in enumerate(problem.objectives.items())
+        if j in columns
+    )
