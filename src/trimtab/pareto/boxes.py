@@ -87,7 +87,7 @@ class Region:
 
 
 def _stops_of(front: Floats, y: Floats, axis: Ints) -> Ints:
-    """Return the row of the front that stops each point along its axis; one past the end if none."""
+    """Return the row of the front that stops each point along its axis, or len(front)."""
     stops = np.empty(len(y), dtype=np.int64)
     columns, y = np.array(front.T, dtype=float, order="C"), np.array(y, dtype=float, order="C")
     _first_stops(columns, y, axis.astype(np.int64), np.empty(len(front)), stops)

@@ -101,7 +101,7 @@ class Factor:
 
     @property
     def start(self) -> float:
-        """Where the weight begins or, if it is open on that side, where its mass is counted from."""
+        """Where the weight begins or, if it has no beginning, where its mass is counted from."""
         low, high = self.extent(DEPTH)
         return low if low > -inf else min(0.0, high - MARGIN)
 

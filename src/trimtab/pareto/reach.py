@@ -6,6 +6,7 @@ from functools import cached_property
 from math import inf, log
 
 import numpy as np
+from scipy.special import softmax
 
 from trimtab.arrays import Floats
 from trimtab.pareto.indicator import draw
@@ -32,15 +33,19 @@ class Wish:
     front: Floats  # the predicted front, observed results included
 
     def fate(self, observed: Floats) -> Fate:
-        stated = list(self.term.stated)
-        if not stated:
+        if not self.term.stated:
             return Fate.OPEN
         worst, best = self._outline
-        if self.depth(self.front).max() < 1e-3 * min(np.ptp([*worst, *best], axis=0).min(), 1):
+        if self.depth(self.front).max() < 1e-3 * min(
+            (worst.max(axis=0) - best.min(axis=0)).min(), 1
+        ):
             return Fate.UNREACHABLE
-        if len(observed) and self._depths(observed, best).max(axis=0).min() >= 0:
-            return Fate.SURPASSED
-        return Fate.OPEN
+        if len(self.term.stated) < self.front.shape[1]:
+            # A wish about some objectives binds as long as it costs anything in the others.
+            surpassed = (self._depths(self.front, best) >= 0).all()
+        else:
+            surpassed = (self._depths(observed, best) >= 0).any(axis=0).all()
+        return Fate.SURPASSED if surpassed and len(observed) else Fate.OPEN
 
     def depth(self, costs: Floats) -> Floats:
         """Return how far each row could worsen and still meet the wish; negative if it fails to."""
@@ -98,23 +103,27 @@ class Wish:
         best, worst = np.transpose([factor.extent(_CORE) for factor in term.factors])
         if term.joint is None:
             return worst[None], best[None]
-        # With many objectives, points that the front dominates are too rare to be met by chance.
         start = np.array([[factor.start - BEYOND for factor in term.factors]])
-        y, log_weights = (part[0] for part in draw(term, start, 512))
-        corners = self.front[:: 1 + len(self.front) // 64]
-        more, more_weights = draw(term, corners, 8)
-        if not (log_weights > -inf).any():
-            y, log_weights = (part[0] for part in draw(term, start, 2**12))
-        points = np.vstack([y[log_weights > -inf], more[more_weights > -inf]])
-        if not len(points):
+        for count in (512, 2**14):
+            points, log_weights = _weighty(term, start, count)
+            if len(points):
+                break
+        else:
             return worst[None], best[None]
+        # With many objectives, points that the front dominates are too rare to be met by chance.
+        more = _weighty(term, self.front[:: 1 + len(self.front) // 64], 8)[0]
+        points = np.vstack([points, more])
+        # An emphasis ranks results, and rules none out: leave it aside.
         level = term.log_density(points) + points @ [factor.rate for factor in term.factors]
-        # Half the mass lies above this level, so that no narrow spike sets the standard.
-        order = np.argsort(level[: max((log_weights > -inf).sum(), 1)])
-        mass = np.exp(np.nan_to_num(log_weights[log_weights > -inf] - log_weights.max()))
-        mass = np.cumsum(mass[order]) if len(mass) else np.ones(1)
-        core = points[level >= level[order[np.searchsorted(mass, mass[-1] / 2)]] - _CORE]
+        own = level[: len(log_weights)]
+        typical = np.quantile(own, 0.5, weights=softmax(log_weights), method="inverted_cdf")
+        core = points[level >= typical - _CORE]
         return core, core
+
+
+def _weighty(term: Term, corners: Floats, count: int) -> tuple[Floats, Floats]:
+    points, log_weights = draw(term, corners, count)
+    return points[log_weights > -inf], log_weights[log_weights > -inf]
 
 
 def aim(terms: list[Term], front: Floats, observed: Floats) -> list[Term]:

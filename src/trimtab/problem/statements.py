@@ -12,19 +12,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from trimtab.arrays import Floats, Mask
 from trimtab.errors import InputError, suggestion
+from trimtab.problem import statement_fields as fields
+from trimtab.problem.checks import finite, label
+from trimtab.problem.objectives import Objective
 
-if TYPE_CHECKING:
-    Objectives = Mapping[str, Any]
-
+Objectives = Mapping[str, Objective]
 MAX_ALTERNATIVES = 64
-Bounds = dict[str, tuple[float, float]]
 
 
 class Statement(ABC):
@@ -46,8 +45,8 @@ class Statement(ABC):
         """Return the statement multiplied out: a sum of products of simple statements."""
         return [(self,)]
 
-    def _set(self, **fields: Any) -> None:
-        for name, value in fields.items():
+    def _set(self, **values: Any) -> None:
+        for name, value in values.items():
             object.__setattr__(self, name, value)
 
     def _check_names(self, names: Iterable[str], objectives: Objectives) -> None:
@@ -73,8 +72,8 @@ class Emphasis(Statement):
     scale: float
 
     def __post_init__(self) -> None:
-        _name(self.objective, "Emphasis")
-        self._set(scale=_positive(self.scale, f"The scale of Emphasis on {self.objective!r}"))
+        label(self.objective, "The objective of Emphasis")
+        self._set(scale=fields.positive(self.scale, f"The scale of Emphasis on {self.objective!r}"))
 
     def check(self, objectives: Objectives) -> None:
         self._check_names([self.objective], objectives)
@@ -100,20 +99,22 @@ class Around(Statement):
 
     def __post_init__(self) -> None:
         centre = {
-            name: _number(value, f"Around's centre for {name!r}")
-            for name, value in _by_name(self.centre, "Around's centre").items()
+            name: finite(value, f"Around's centre for {name!r}")
+            for name, value in fields.by_name(self.centre, "Around's centre").items()
         }
         if (self.spread is None) == (self.covariance is None):
             raise InputError("Around needs either spread or covariance, and not both.")
         if self.spread is None:
-            self._set(centre=centre, covariance=_covariance(self.covariance, len(centre)))
+            self._set(centre=centre, covariance=fields.covariance(self.covariance, len(centre)))
             return
-        given = _by_name(self.spread, "Around's spread")
+        given = fields.by_name(self.spread, "Around's spread")
         if set(given) != set(centre):
             raise InputError(
                 f"Around's spread names {list(given)}, but its centre names {list(centre)}."
             )
-        spread = {name: _positive(given[name], f"Around's spread for {name!r}") for name in centre}
+        spread = {
+            name: fields.positive(given[name], f"Around's spread for {name!r}") for name in centre
+        }
         self._set(centre=centre, spread=spread)
 
     def deviations(self) -> tuple[Floats, Floats]:
@@ -144,16 +145,16 @@ class Within(Statement):
     bounds: Mapping[str, Any]
 
     def __post_init__(self) -> None:
-        self._set(bounds=_bounds(self.bounds, "Within"))
+        self._set(bounds=fields.bounds(self.bounds, "Within"))
 
     def check(self, objectives: Objectives) -> None:
         self._check_names(self.bounds, objectives)
 
     def to_json(self) -> dict[str, Any]:
-        return {"kind": "within", "bounds": _bounds_json(self.bounds)}
+        return {"kind": "within", "bounds": fields.bounds_json(self.bounds)}
 
     def __str__(self) -> str:
-        return _bounds_text(self.bounds)
+        return fields.bounds_text(self.bounds)
 
 
 @dataclass(frozen=True)
@@ -167,7 +168,8 @@ class Desirability(Statement):
     points: Sequence[tuple[float, float]]
 
     def __post_init__(self) -> None:
-        what = f"Desirability of {_name(self.objective, 'Desirability')!r}"
+        label(self.objective, "The objective of Desirability")
+        what = f"Desirability of {self.objective!r}"
         try:
             pairs = [(value, level) for value, level in self.points]
         except (TypeError, ValueError):
@@ -175,7 +177,7 @@ class Desirability(Statement):
                 f"{what} takes a list of (value, desirability) pairs, not {self.points!r}."
             ) from None
         each = f"Each entry in the {what}"
-        points = sorted((_number(value, each), _number(level, each)) for value, level in pairs)
+        points = sorted((finite(value, each), finite(level, each)) for value, level in pairs)
         if len({level for _, level in points}) < 2:
             raise InputError(f"{what} needs at least two points of different desirability.")
         for (value, _), (following, _) in pairwise(points):
@@ -188,7 +190,8 @@ class Desirability(Statement):
     def check(self, objectives: Objectives) -> None:
         self._check_names([self.objective], objectives)
         objective = objectives[self.objective]
-        best = {"minimize": -math.inf, "maximize": math.inf}.get(objective.goal, objective.target)
+        ends = {"minimize": -math.inf, "maximize": math.inf}
+        best = ends.get(objective.goal, objective.target or 0.0)
         for (left, before), (right, after) in pairwise(self.points):
             if (after > before and right > best) or (after < before and left < best):
                 aim = f"target {best:g}" if objective.goal == "target" else objective.goal
@@ -217,9 +220,9 @@ class BetterThan(Statement):
         if getattr(self.design, "state", "finished") != "finished":
             raise InputError(f"BetterThan needs a finished run, not a {self.design.state} one.")
         trial = getattr(self.design, "trial", self.design)  # a recommendation holds its trial
-        metrics = _by_name(getattr(trial, "metrics", trial), "BetterThan's design")
+        metrics = fields.by_name(getattr(trial, "metrics", trial), "BetterThan's design")
         # Extra metrics may be anything; `check` refuses an objective that is not a number.
-        self._set(design={name: _metric(value) for name, value in metrics.items()})
+        self._set(design={name: fields.metric(value) for name, value in metrics.items()})
 
     def check(self, objectives: Objectives) -> None:
         if not set(objectives) <= set(self.design):  # else other names are a run's extra metrics
@@ -256,7 +259,9 @@ class Weight(Statement):
         if not callable(self.function):
             raise InputError(f"Weight needs a function, not {self.function!r}.")
         name = self.name or getattr(self.function, "__name__", type(self.function).__name__)
-        self._set(name=name, within=_bounds(self.within, "Weight's within") if self.within else {})
+        self._set(
+            name=name, within=fields.bounds(self.within, "Weight's within") if self.within else {}
+        )
 
     def evaluate(self, values: Mapping[str, Floats], meant: Mask) -> Floats:
         """Return the weights at these values.
@@ -304,11 +309,15 @@ class Weight(Statement):
         return {} if isinstance(self.function, _Absent) else {self.name: self.function}
 
     def to_json(self) -> dict[str, Any]:
-        return {"kind": "weight", "function": self.name, "within": _bounds_json(self.within or {})}
+        return {
+            "kind": "weight",
+            "function": self.name,
+            "within": fields.bounds_json(self.within or {}),
+        }
 
     def __str__(self) -> str:
         return f"weighted by {self.name}" + (
-            f", with {_bounds_text(self.within)}" if self.within else ""
+            f", with {fields.bounds_text(self.within)}" if self.within else ""
         )
 
 
@@ -416,120 +425,29 @@ def statement_from_json(data: Any, functions: Mapping[str, Callable[..., Any]]) 
     >>> print(statement_from_json({"kind": "within", "bounds": {"mass": {"high": 150}}}, {}))
     mass at most 150
     """
-    fields = _by_name(data, "A statement")
-    if "kind" not in fields:
+    table = fields.by_name(data, "A statement")
+    if "kind" not in table:
         raise InputError(f"A statement needs the key 'kind'. {suggestion('', _KINDS)}")
-    given = fields.pop("kind")
+    given = table.pop("kind")
     spelt = str(given).lower().replace("_", "").replace("-", "")
     kind = next((kind for kind in _KINDS if kind.replace("_", "") == spelt), None)
     if kind is None:
         raise InputError(f"{given!r} is not a kind of statement. {suggestion(given, _KINDS)}")
     make, required, optional = _KINDS[kind]
-    if "center" in fields and "centre" not in fields:
-        fields["centre"] = fields.pop("center")
-    for key in fields:
+    if "center" in table and "centre" not in table:
+        table["centre"] = table.pop("center")
+    for key in table:
         if key not in required + optional:
             hint = suggestion(key, required + optional)
             raise InputError(f"Unknown key {key!r} in a statement of kind {kind!r}. {hint}")
     for key in required:
-        if key not in fields:
+        if key not in table:
             raise InputError(f"A statement of kind {kind!r} needs the key {key!r}.")
     if kind == "weight":
-        name = str(fields["function"])
-        return Weight(functions.get(name, _Absent(name)), fields.get("within"), name)
-    if "statements" in fields:
-        if not isinstance(fields["statements"], list):
+        name = str(table["function"])
+        return Weight(functions.get(name, _Absent(name)), table.get("within"), name)
+    if "statements" in table:
+        if not isinstance(table["statements"], list):
             raise InputError(f"The key 'statements' of {kind!r} takes a list of statements.")
-        return make(*(statement_from_json(each, functions) for each in fields["statements"]))
-    return make(**fields)
-
-
-def _name(value: Any, what: str) -> str:
-    if not isinstance(value, str):
-        raise InputError(f"{what} takes an objective's name, not {value!r}.")
-    return value
-
-
-def _by_name(value: Any, what: str) -> dict[str, Any]:
-    if not isinstance(value, Mapping) or not value:
-        raise InputError(f"{what} must be a dict with at least one name, not {value!r}.")
-    return {_name(name, what): each for name, each in value.items()}
-
-
-def _metric(value: Any) -> float | None:
-    """Return a metric as a finite number, without its standard error, or None."""
-    if isinstance(value, list | tuple) and len(value) == 2:
-        value = value[0]
-    return float(value) if isinstance(value, Real) and math.isfinite(value) else None
-
-
-def _number(value: Any, what: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise InputError(f"{what} must be a finite number, not {value!r}.")
-    return float(value)
-
-
-def _positive(value: Any, what: str) -> float:
-    if _number(value, what) <= 0:
-        raise InputError(f"{what} must be positive, not {value!r}.")
-    return float(value)
-
-
-def _covariance(value: Any, size: int) -> tuple[tuple[float, ...], ...]:
-    try:
-        matrix = np.array(value, dtype=float)
-    except (TypeError, ValueError):
-        matrix = np.empty(0)
-    if matrix.shape != (size, size) or not np.isfinite(matrix).all():
-        raise InputError(
-            f"Around's covariance must be a {size} by {size} matrix of finite numbers, in the "
-            f"order of the centre's keys, not {value!r}."
-        )
-    if (np.diag(matrix) <= 0).any():
-        raise InputError("Around's covariance must be positive definite: a variance is not > 0.")
-    std = np.sqrt(np.diag(matrix))
-    correlation = matrix / std / std[:, None]  # so that the tests do not depend on units
-    if not np.allclose(correlation, correlation.T, rtol=0, atol=1e-9):
-        raise InputError("Around's covariance must be symmetric.")
-    if np.linalg.eigvalsh(correlation)[0] < 1e-10:
-        raise InputError(
-            "Around's covariance must be positive definite: its correlations are too strong."
-        )
-    return tuple(map(tuple, matrix.tolist()))
-
-
-def _bounds(value: Any, what: str) -> Bounds:
-    bounds = {}
-    for name, ends in _by_name(value, what).items():
-        pair = ends
-        if isinstance(ends, Mapping) and set(ends) <= {"low", "high"}:
-            pair = (ends.get("low"), ends.get("high"))
-        if not isinstance(pair, list | tuple | np.ndarray) or len(pair) != 2:
-            raise InputError(f"{what} takes (low, high) for {name!r}, not {ends!r}.")
-        low, high = (
-            side if end in (None, side) else _number(end, f"{what}: each bound of {name!r}")
-            for end, side in zip(pair, (-math.inf, math.inf), strict=True)
-        )
-        if low >= high:
-            raise InputError(f"{what}: low ({low:g}) must be below high ({high:g}) for {name!r}.")
-        bounds[name] = (low, high)
-    return bounds
-
-
-def _bounds_json(bounds: Mapping[str, Any]) -> dict[str, Any]:
-    """JSON has no infinity and TOML no null, so an open side is left out of a table."""
-    return {
-        name: list(ends)
-        if np.isfinite(ends).all()
-        else {key: end for key, end in zip(("low", "high"), ends, strict=True) if np.isfinite(end)}
-        for name, ends in bounds.items()
-    }
-
-
-def _bounds_text(bounds: Mapping[str, Any]) -> str:
-    def words(low: float, high: float) -> str:
-        if math.isinf(low):
-            return "at any value" if math.isinf(high) else f"at most {high:g}"
-        return f"at least {low:g}" if math.isinf(high) else f"between {low:g} and {high:g}"
-
-    return ", ".join(f"{name} {words(*ends)}" for name, ends in bounds.items())
+        return make(*(statement_from_json(each, functions) for each in table["statements"]))
+    return make(**table)

@@ -44,7 +44,7 @@ class Frame:
 
     @classmethod
     def of(cls, front: Floats, others: Floats) -> Self:
-        """Fit the frame to a front. Other costs give the scale where the front is a single value."""
+        """Fit the frame to a front. Other costs give the scale where the front has none."""
         front = front[np.isfinite(front).all(axis=1)]
         others = others[np.isfinite(others).all(axis=1)]
         if not len(front):
@@ -80,7 +80,7 @@ def check_statements(problem: Problem, statements: Sequence[Statement], observed
 
 
 def weigh(problem: Problem, statements: Sequence[Statement], frame: Frame) -> list[Term]:
-    """Return the weight as terms that share a mass of one. None is left if it is zero everywhere."""
+    """Return the weight as terms that share a mass of one; no terms if it is zero everywhere."""
     alternatives = AllOf(*statements).alternatives() if statements else [()]
     products = [_Product(problem, frame, each) for each in alternatives]
     terms = [term for each in products if not each.empty and (term := each.term())]

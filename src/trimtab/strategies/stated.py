@@ -27,8 +27,7 @@ if TYPE_CHECKING:
     from trimtab.strategies.models import Models
 
 _RANDOM_PROBES = 128
-_NO_WEIGHT = -700.0  # the logarithm that stands for zero
-_TIE_BREAK = 1e-9
+_FAR_TAIL, _NO_WEIGHT, _PER_SPAN_MISSED = -500.0, -600.0, 50.0  # in log weight
 
 
 class Stated:
@@ -93,13 +92,12 @@ def log_dominated_weight(
     wishes = [Wish(replace(term, stated=term.stated or everything), front) for term in terms]
     depth = np.max([wish.depth(y) for wish in wishes], axis=0)
     log_share = log_dominated(terms, y)
-    # Far tails are squeezed, in order, into the room above zero weight.
-    squeezed = _NO_WEIGHT * np.tanh(np.log1p(np.maximum(-log_share - 600, 0)) / 700 + 0) - 600
-    log_share = np.where(log_share < -600, np.maximum(squeezed, _NO_WEIGHT), log_share)
-    balance = np.arcsinh(depth) - 0.01 * np.arcsinh(y).mean(axis=1)
-    return log_share + np.where(
-        log_share > _NO_WEIGHT, _TIE_BREAK * balance, 100 * np.minimum(balance - 1, 0)
-    )
+    # Far tails are squeezed, in order, into the room that is left above no weight at all.
+    excess = np.maximum(_FAR_TAIL - log_share, 0)
+    squeezed = np.maximum(log_share, _FAR_TAIL) - np.log1p(excess)
+    missing = _NO_WEIGHT - _PER_SPAN_MISSED * np.log1p(np.maximum(-depth, 0))
+    tie_break = np.arcsinh(depth) - 0.01 * np.arcsinh(y).mean(axis=1)
+    return np.maximum(squeezed, missing) + 1e-9 * tie_break
 
 
 def log_weight(
