@@ -1,0 +1,152 @@
+"""Quasi-Newton ascent in a box, from many starts at once.
+
+The functions we maximise cost far more per call than per row, so every start takes one step per
+call. There is no line search: a step is capped by a radius, and a rejected step still updates the
+curvature. That is how a start learns the wall of a constraint and slides along it.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from trimtab.arrays import Floats, Ints
+from trimtab.jit import kernel
+
+Objective = Callable[[Floats, Ints], tuple[Floats, Floats]]
+
+
+def ascend(
+    objective: Objective,
+    starts: Floats,
+    lower: Floats,
+    upper: Floats,
+    *,
+    steps: int,
+    radius: float,
+    tolerance: float,
+    groups: Ints | None = None,
+    margin: float = np.inf,
+) -> tuple[Floats, Floats]:
+    """Return the best point reached from each start, (k, p), and its value, (k,).
+
+    `objective(x, rows)` gives values and gradients for the starts numbered `rows`. The bounds
+    broadcast against `starts`; equal bounds fix a coordinate. A start ends when its next step
+    promises less than `tolerance`, or when it trails the best of its group by more than `margin`
+    and is not catching up.
+
+    >>> def bowl(x, rows):
+    ...     return -((x - [0.3, 2.0]) ** 2).sum(axis=1), -2 * (x - [0.3, 2.0])
+    >>> x, _ = ascend(bowl, np.zeros((1, 2)), 0, 1, steps=30, radius=0.2, tolerance=1e-12)
+    >>> print(x.round(4))
+    [[0.3 1. ]]
+    """
+    k, p = starts.shape
+    low, high = np.empty((k, p)), np.empty((k, p))
+    low[:], high[:] = lower, upper
+    trial = np.clip(starts, low, high, order="C")
+    x, value, gradient = trial.copy(), np.full(k, -np.inf), np.zeros((k, p))
+    inverse_hessian, radii, promise = np.zeros((k, p, p)), np.full(k, radius), np.zeros(k)
+    scratch, rows, earlier = np.empty((3, p)), np.arange(k), value.copy()
+    for step in range(1, steps + 1):
+        new_value, new_gradient = objective(trial[rows], rows)
+        _advance(
+            rows, np.ascontiguousarray(new_value), np.ascontiguousarray(new_gradient), trial,
+            x, value, gradient, inverse_hessian, radii, promise, low, high, scratch,
+        )  # fmt: skip
+        rows = rows[promise[rows] > tolerance]
+        if groups is not None and step % 4 == 0:
+            best = np.full(groups.max() + 1, -np.inf)
+            np.maximum.at(best, groups, value)
+            hope = value[rows] + 3 * (value[rows] - earlier[rows] + promise[rows])
+            rows, earlier = rows[hope >= best[groups[rows]] - margin], value.copy()
+        if not len(rows):
+            break
+    return x, value
+
+
+@kernel
+def _advance(
+    rows: Ints,
+    new_value: Floats,
+    new_gradient: Floats,
+    trial: Floats,
+    x: Floats,
+    value: Floats,
+    gradient: Floats,
+    inverse_hessian: Floats,
+    radii: Floats,
+    promise: Floats,
+    low: Floats,
+    high: Floats,
+    scratch: Floats,
+) -> None:
+    """Digest the results at `trial`, then overwrite it with the next points to try."""
+    p = x.shape[1]
+    s, y, hy = scratch[0], scratch[1], scratch[2]
+    for at in range(len(rows)):
+        r = rows[at]
+        h = inverse_hessian[r]
+        first, length, sy, steepest = value[r] == -np.inf, 0.0, 0.0, 1e-300
+        for i in range(p):
+            s[i] = trial[r, i] - x[r, i]
+            y[i] = gradient[r, i] - new_gradient[at, i] if s[i] != 0 else 0.0
+            sy += s[i] * y[i]
+            if abs(s[i]) > length:
+                length = abs(s[i])
+            if low[r, i] < high[r, i] and abs(new_gradient[at, i]) > steepest:
+                steepest = abs(new_gradient[at, i])
+        usable = abs(new_value[at] + sy + steepest) < np.inf
+        better = usable and new_value[at] > value[r]
+
+        # BFGS. An estimate that proves too timid is first scaled up as a whole.
+        if first:
+            for i in range(p):
+                h[i, i] = radii[r] / steepest
+        elif usable:
+            yhy = 1e-300
+            for i in range(p):
+                hy[i] = 0.0
+                for j in range(p):
+                    hy[i] += h[i, j] * y[j]
+                yhy += y[i] * hy[i]
+            curved = sy > 1e-100
+            growth = 1.0
+            if better and (not curved or sy > yhy):
+                growth = sy / yhy if curved and sy < 4 * yhy else 4.0
+            rho = 1 / sy if curved else 0.0
+            outer = rho * (1 + growth * yhy * rho)
+            for i in range(p):
+                for j in range(p):
+                    mixed = h[i, j] - rho * (s[i] * hy[j] + hy[i] * s[j])
+                    h[i, j] = growth * mixed + outer * s[i] * s[j]
+
+        if better:
+            value[r] = new_value[at]
+            for i in range(p):
+                x[r, i], gradient[r, i] = trial[r, i], new_gradient[at, i]
+            if 2 * length > radii[r]:
+                radii[r] = 2 * length
+        else:
+            radii[r] = length / 2
+
+        # Hold each coordinate that is on a bound and is pushed, or would step, outwards.
+        for i in range(p):
+            s[i] = gradient[r, i]
+            y[i] = 1.0
+        for _ in range(4):
+            for i in range(p):
+                if (x[r, i] <= low[r, i] and s[i] <= 0) or (x[r, i] >= high[r, i] and s[i] >= 0):
+                    y[i] = 0.0
+            for i in range(p):
+                s[i] = 0.0
+                for j in range(p):
+                    s[i] += h[i, j] * gradient[r, j] * y[i] * y[j]
+        shrink, promise[r] = 1.0, 0.0
+        for i in range(p):
+            if shrink * abs(s[i]) > radii[r]:
+                shrink = radii[r] / abs(s[i])
+        for i in range(p):
+            promise[r] += shrink * s[i] * gradient[r, i]
+            moved = x[r, i] + shrink * s[i]
+            moved = moved if moved > low[r, i] else low[r, i]
+            trial[r, i] = moved if moved < high[r, i] else high[r, i]

@@ -1,0 +1,166 @@
+"""The design with the largest criterion, over continuous, integer and categorical parameters.
+
+Scattered candidates choose the starts. These climb with integers relaxed and constraints blurred,
+are rounded, and climb again on the exact criterion, which takes them onto bounds and active
+constraints. Last, the winner tries other values of its discrete parameters.
+"""
+
+from typing import Protocol
+
+import numpy as np
+
+from trimtab.arrays import Floats, Ints, Mask
+from trimtab.ascent import ascend
+from trimtab.search.domain import Domain, Taken, allowed, limit_slopes, pull_inside
+
+_LISTED = 1024  # a finite space up to this size is scored whole
+_SCATTERED, _NEAR_SEEDS, _MOST_SEEDS = 160, 96, 96
+_STARTS, _FINALISTS = 10, 4
+_ROUGH_STEPS, _FINE_STEPS = 14, 30
+_BLUR = 0.02
+_WALL = {True: 3e-3, False: 1e-6}  # thickness of a known limit, when blurred and when not
+
+
+class Criterion(Protocol):
+    """A function in logs. `blur` is added, in quadrature, to the doubt about each constraint."""
+
+    def values(self, x: Floats, blur: float) -> Floats: ...
+
+    def slopes(self, x: Floats, blur: float) -> tuple[Floats, Floats]:
+        """Return the values (n,) and their gradients (n, d)."""
+
+
+def maximise(
+    criterion: Criterion, domain: Domain, seeds: Floats, taken: Taken, rng: np.random.Generator
+) -> Floats:
+    """Return the best design that is allowed and new, as one row; no row if none is left.
+
+    `seeds` (k, d) are designs near which the criterion is likely to be high.
+    """
+    listed = domain.size <= _LISTED
+    x = taken.open_designs(_LISTED if listed else _SCATTERED, rng)
+    if not len(x):
+        return x
+    search = _Search(criterion, domain, taken)
+    if listed:
+        search.consider(x)
+        return search.best
+    x = np.concatenate([x, _candidates(domain, x, seeds, rng)])
+    x = x[allowed(domain, x)]
+    values = np.nan_to_num(criterion.values(x, _BLUR), nan=-np.inf)
+    starts = _spread(x, values, _STARTS)
+    rough, values = search.climb(starts, ~domain.categorical, _BLUR, _ROUGH_STEPS)
+    finalists = _spread(domain.snap(rough), values, _FINALISTS)
+    ordered = (domain.levels > 1) & ~domain.categorical
+    if ordered.any():  # the nearest integer may be on the wrong side of a constraint
+        jolt = ordered * rng.uniform(-0.5, 0.5, (_FINALISTS, x.shape[1])) / (domain.levels + 1e-9)
+        finalists = np.concatenate([finalists, domain.snap(rough[values.argmax()] + jolt)])
+    fine = search.polish(np.unique(finalists, axis=0))
+    search.consider(np.concatenate([fine, domain.snap(rough), starts, x[:4]]))
+    for _ in range(3 if (domain.levels > 1).any() else 0):
+        if not search.try_neighbours(rng):
+            break
+    return search.best
+
+
+class _Search:
+    """Climbs, and remembers the best admissible design that it has been shown."""
+
+    def __init__(self, criterion: Criterion, domain: Domain, taken: Taken) -> None:
+        self.criterion, self.domain, self.taken = criterion, domain, taken
+        self.best, self.value = np.empty((0, len(domain.levels))), -np.inf
+
+    def consider(self, x: Floats) -> bool:
+        """Return whether one of `x` is a clear improvement."""
+        x = x[allowed(self.domain, x) & self.taken.is_new(x)]
+        if not len(x):
+            return False
+        values, before = np.nan_to_num(self.criterion.values(x, 0.0), nan=-1e300), self.value
+        if values.max() > before:
+            self.best, self.value = x[[values.argmax()]], values.max()
+        return bool(self.value > before + 0.01)
+
+    def climb(self, starts: Floats, free: Mask, blur: float, steps: int) -> tuple[Floats, Floats]:
+        domain = self.domain
+        stiffness = None
+        if domain.excess(starts[:1]).size:
+            norms = np.median(np.linalg.norm(limit_slopes(domain, starts)[1], axis=2), axis=0)
+            stiffness = 1 / (_WALL[blur > 0] * np.where(norms > 0, norms, np.inf))
+
+        def objective(x: Floats, rows: Ints) -> tuple[Floats, Floats]:
+            value, gradient = self.criterion.slopes(x, blur)
+            if stiffness is not None:  # a wall that begins just inside each known limit
+                excess, slopes = limit_slopes(domain, x)
+                depth = np.maximum(excess * stiffness + 1, 0.0) * (slopes * free).any(axis=2)
+                value = value - (depth**2).sum(axis=1) / 2
+                gradient = gradient - np.einsum("nl,nld->nd", depth * stiffness, slopes)
+            return value, gradient
+
+        ends = domain.snap(np.repeat([[0.0], [1.0]], len(free), axis=1))
+        lower, upper = np.where(free, ends[0], starts), np.where(free, ends[1], starts)
+        return ascend(
+            objective, starts, lower, upper, steps=steps, radius=0.1 if blur else 0.01,
+            tolerance=1e-3, groups=np.zeros(len(starts), int), margin=2.0,
+        )  # fmt: skip
+
+    def polish(self, starts: Floats) -> Floats:
+        """Climb the exact criterion with the discrete parameters held."""
+        free = self.domain.levels == 0
+        if not free.any():
+            return starts
+        x = self.climb(starts, free, 0.0, _FINE_STEPS)[0]
+        return pull_inside(self.domain, x, np.random.default_rng(0), steps=5)
+
+    def try_neighbours(self, rng: np.random.Generator) -> bool:
+        """Change one discrete parameter of the best design; return whether that helped."""
+        x = _neighbours(self.domain, self.best[0], rng)
+        improved = self.consider(x)
+        free = self.domain.levels == 0
+        if free.any():
+            x = x[np.argsort(-self.criterion.values(x, _BLUR))[:_STARTS]]
+            x, values = self.climb(x, free, _BLUR, _ROUGH_STEPS // 2)
+            improved |= self.consider(self.polish(x[np.argsort(-values)[:2]]))
+        return improved
+
+
+def _candidates(
+    domain: Domain, scattered: Floats, seeds: Floats, rng: np.random.Generator
+) -> Floats:
+    """Return the seeds, designs near them, and designs on the faces and corners of the cube."""
+    faces = scattered[: len(scattered) // 2]
+    pushed = (rng.random(faces.shape) < 1.3 * rng.random((len(faces), 1))) & ~domain.categorical
+    parts = [np.where(pushed, faces.round(), faces)]
+    if len(seeds):
+        seeds = seeds[rng.permutation(len(seeds))[:_MOST_SEEDS]]
+        near, d = seeds[np.arange(_NEAR_SEEDS) % len(seeds)], seeds.shape[1]
+        size = 10 ** rng.uniform(-2.5, -0.4, (_NEAR_SEEDS, 1))
+        size = np.maximum(size, (domain.levels > 0) * 0.5 / np.maximum(domain.levels, 1))
+        moved = np.where(domain.categorical, rng.random(near.shape), rng.normal(near, size))
+        chance = np.where(domain.categorical, 0.5 / d, min(0.7, 6 / d))
+        parts += [seeds, np.where(rng.random(near.shape) < chance, moved, near)]
+    return domain.snap(np.concatenate(parts))
+
+
+def _neighbours(domain: Domain, x: Floats, rng: np.random.Generator) -> Floats:
+    rows = []
+    for i in np.flatnonzero(domain.levels > 1):
+        levels = domain.levels[i]
+        if domain.categorical[i]:
+            values = (rng.permutation(levels)[:32] + 0.5) / levels
+        else:  # several sizes of step, since the cells of a log scale differ in width
+            values = x[i] + np.outer([-1, 1], [0.25, 1, 2, 8]).ravel() / levels
+        rows.append(np.where(np.arange(len(x)) == i, values[:, None], x))
+    near = np.unique(domain.snap(np.concatenate(rows)), axis=0)
+    return near[(near != x).any(axis=1)] if len(near) > 1 else near
+
+
+def _spread(x: Floats, values: Floats, count: int) -> Floats:
+    """Return up to `count` good rows, passing over any that is beside a better one."""
+    x = x[np.argsort(-values, kind="stable")[: 8 * count]]
+    close = np.abs(x[:, None] - x).max(axis=2) < 0.06
+    chosen, covered = [], np.zeros(len(x), bool)
+    for i in range(len(x)):
+        if not covered[i] and len(chosen) < count:
+            chosen.append(i)
+            covered |= close[i]
+    return x[chosen]

@@ -1,0 +1,53 @@
+"""The criterion that the next run maximises: gain × P(feasible) × P(no crash), in logs."""
+
+import numpy as np
+
+from trimtab.arrays import Floats
+from trimtab.criteria.feasibility import log_within
+from trimtab.criteria.improvement import Gain
+from trimtab.strategies.models import Models
+
+# Nothing is learnt about the metrics where runs crash, so their promise there never fades. The
+# chance of finishing is raised to this power to keep the search from chasing it.
+CAUTION = 4.0
+
+
+class Acquisition:
+    """A gain takes care of limits on objectives. With no gain, only feasibility counts."""
+
+    def __init__(self, models: Models, gain: Gain | None) -> None:
+        self._processes, self._gain = models.processes, gain
+        self._m = len(models.problem.objectives)
+        lower, upper, blur = models.limits
+        limited = np.isfinite(lower) | np.isfinite(upper)
+        limited[: self._m] &= gain is None
+        self._columns = columns = np.flatnonzero(limited)
+        self._lower, self._upper, self._blur = lower[columns], upper[columns], blur[columns]
+        self._power = np.where(columns < len(models.warps), 1.0, CAUTION)
+
+    def values(self, x: Floats, blur: float) -> Floats:
+        return self._score(*self._processes.predict(x), blur, gradient=False)[0]
+
+    def slopes(self, x: Floats, blur: float) -> tuple[Floats, Floats]:
+        mean, std, mean_slope, std_slope = self._processes.slopes(x)
+        value, by_mean, by_std = self._score(mean, std, blur, gradient=True)
+        return value, (by_mean[:, None] @ mean_slope + by_std[:, None] @ std_slope)[:, 0]
+
+    def _score(
+        self, mean: Floats, std: Floats, blur: float, gradient: bool
+    ) -> tuple[Floats, Floats, Floats]:
+        m, columns = self._m, self._columns
+        value, by_mean, by_std = np.zeros(len(mean)), np.zeros(mean.shape), np.zeros(mean.shape)
+        if self._gain is not None:
+            objectives = np.ascontiguousarray(mean[:, :m]), np.ascontiguousarray(std[:, :m])
+            value, *derivatives = self._gain(*objectives, gradient)
+            if gradient:
+                by_mean[:, :m], by_std[:, :m] = derivatives
+        if len(columns):
+            own = std[:, columns]
+            blurred = np.sqrt(own**2 + (self._blur + blur**2))
+            log_p, d_mean, d_std = log_within(mean[:, columns], blurred, self._lower, self._upper)
+            value = value + log_p @ self._power
+            by_mean[:, columns] = d_mean * self._power
+            by_std[:, columns] = d_std * self._power * own / blurred
+        return value, by_mean, by_std

@@ -1,0 +1,121 @@
+"""Bayesian optimization: a start design, then the run with the largest expected gain."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+import numpy as np
+
+from trimtab.arrays import Floats
+from trimtab.criteria.improvement import Gain
+from trimtab.errors import Exhausted
+from trimtab.problem.history import History
+from trimtab.search.domain import Taken
+from trimtab.search.maximise import maximise
+from trimtab.search.start import latin_hypercube, next_start, start_size
+from trimtab.strategies.acquisition import Acquisition
+from trimtab.strategies.fit import Fit, Memory, digest
+from trimtab.strategies.models import Models
+from trimtab.strategies.stated import Stated
+from trimtab.threads import one_thread
+
+_OWN, _STATED = "models.", "stated."  # prefixes of the cache's keys
+
+
+class Guide(Protocol):
+    """Says what counts as gain, and near which designs to look for it."""
+
+    def gain(
+        self, history: History, models: Models, rng: np.random.Generator
+    ) -> tuple[Gain, Floats]: ...
+
+
+class Bayes:
+    """The default strategy. `guide` takes over from hypervolume once there are answers."""
+
+    def __init__(self, guide: Guide) -> None:
+        self._guide, self.stated = guide, Stated()
+        # Only `propose` writes the memory, so looking at the models changes no later design.
+        self._memory: Mapping[str, Floats] = {}
+        self._fit: Fit | None = None
+        self._latest: tuple[object, int, Models] | None = None
+
+    def models(self, history: History) -> Models:
+        """Return the surrogates, refitted only if a result has come in."""
+        if self._latest and self._latest[:2] == (history.runs, history.revision):
+            return self._latest[2]
+        models = Models(self._fitted(history), history)
+        self._latest = history.runs, history.revision, models
+        return models
+
+    def propose(self, history: History, count: int, rng: np.random.Generator) -> Floats:
+        space = history.problem.space
+        if not len(space.levels):
+            raise Exhausted("This study has no parameters to vary: add its alternatives instead.")
+        taken = Taken(space, history.x)
+        with one_thread():
+            x = self._start(history, count, taken, rng)
+            if len(x) < count and history.finished.any():
+                x = np.concatenate([x, self._improve(history, x, count - len(x), taken, rng)])
+        if len(x):
+            return x
+        if space.limits and not space.allows(history.runs.values).any():
+            limits = ", ".join(dict.fromkeys(repr(limit.text) for limit in space.limits))
+            raise Exhausted(f"No design within the bounds was found that meets {limits}.")
+        raise Exhausted("Every allowed design has been run or is running.")
+
+    def cache(self) -> dict[str, Floats]:
+        parts = {_OWN: self._memory, _STATED: self.stated.cache()}
+        return {prefix + key: part[key] for prefix, part in parts.items() for key in part}
+
+    def restore(self, cache: Mapping[str, Floats]) -> None:
+        def part(prefix: str) -> dict[str, Floats]:
+            return {key[len(prefix) :]: cache[key] for key in cache if key.startswith(prefix)}
+
+        self._memory, self._fit, self._latest = part(_OWN), None, None
+        self.stated.restore(part(_STATED))
+
+    def _fitted(self, history: History) -> Fit:
+        fingerprint, problem = digest(history), history.problem
+        if self._fit is None or not np.array_equal(self._fit.digest, fingerprint):
+            memory = Memory.read(self._memory, len(problem.outcome_names), len(problem.parameters))
+            with one_thread():
+                self._fit = Fit(history, memory, fingerprint)
+        return self._fit
+
+    def _start(
+        self, history: History, count: int, taken: Taken, rng: np.random.Generator
+    ) -> Floats:
+        """Return as many of the `count` designs as should still fill space."""
+        space = history.problem.space
+        size = start_size(space)
+        results = len({row.tobytes() for row in history.x[np.flatnonzero(history.finished)[:999]]})
+        if results >= max(3, size // 2):
+            count = min(count, size - results - int(np.sum(~history.finished)))
+        x = np.empty((0, len(space.levels)))
+        if count > 0:
+            plan = latin_hypercube(space, size, np.random.default_rng(history.seed))
+            while len(x) < count and len(design := next_start(space, plan, taken, rng)):
+                taken.add(design)
+                x = np.concatenate([x, design])
+        return x
+
+    def _improve(
+        self, history: History, begun: Floats, count: int, taken: Taken, rng: np.random.Generator
+    ) -> Floats:
+        """Return up to `count` designs, each chosen as if those before it were running."""
+        fit, space = self._fitted(history), history.problem.space
+        models, x, latest = Models(fit, history), begun[:0], begun
+        while len(x) < count:
+            if len(latest):
+                models = models.believing(latest)
+            gain, seeds = None, fit.x[fit.inside]
+            if len(models.incumbents):
+                source = self._guide if history.guided else self.stated
+                gain, seeds = source.gain(history, models, rng)
+            latest = maximise(Acquisition(models, gain), space, seeds, taken, rng)
+            if not len(latest):
+                break
+            taken.add(latest)
+            x = np.concatenate([x, latest])
+        self._memory = vars(fit.remember(with_front="front" in vars(models)))
+        return x

@@ -1,0 +1,51 @@
+"""The coordinates in which a process measures distance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trimtab.arrays import Floats, Ints
+
+# The squared distance between two categories: about that between distant values of a number.
+_CATEGORY_DISTANCE = 0.4
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Two views of the unit cube: as it is, and with positive parameters on a log scale.
+
+    Engineering metrics are often products of powers, and so nearly linear in the logarithms.
+
+    `categories` (d,) counts the values of unordered parameters and is 0 for the others.
+    `growth` (d,) is high / low − 1 where a log scale may be tried, and 0 elsewhere.
+    """
+
+    categories: Ints
+    growth: Floats
+
+    @classmethod
+    def plain(cls, d: int) -> "Inputs":
+        """Return `d` ordered parameters with no log scale on offer."""
+        return cls(np.zeros(d, int), np.zeros(d))
+
+    @property
+    def caps(self) -> Floats:
+        """The largest squared distance along each parameter."""
+        return np.where(self.categories > 0, _CATEGORY_DISTANCE, 1e12)
+
+    def view(self, x: Floats, logged: bool) -> tuple[Floats, Floats]:
+        """Return the coordinates of `x` (n, d), and their derivatives, which broadcast."""
+        stretch = np.maximum(self.categories, 1.0)
+        if not logged:
+            return np.ascontiguousarray(x * stretch), stretch
+        growth = np.maximum(self.growth, 1e-20)  # the identity, as a limit
+        rise = np.maximum(growth * x, -0.999)  # an imported run may lie at or below zero
+        stretch /= np.log1p(growth)
+        return np.ascontiguousarray(np.log1p(rise) * stretch), growth * stretch / (1 + rise)
+
+    def squares(self, x: Floats) -> Floats:
+        """Return squared distances (2, d, pairs) in both views, in `np.triu_indices` order."""
+        first, second = np.triu_indices(len(x), 1)
+        views = np.array([self.view(x, logged)[0].T for logged in (False, True)])
+        squares = views.take(first, axis=2) - views.take(second, axis=2)
+        return np.minimum(np.square(squares, out=squares), self.caps[:, None], out=squares)

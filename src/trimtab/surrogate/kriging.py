@@ -1,0 +1,276 @@
+"""Compiled loops of ordinary kriging, written with variograms.
+
+The variogram is γ = 1 − correlation. Differences from the first run, z_i − z_0, have covariance
+
+    C_ij = γ_i0 + γ_j0 − γ_ij,
+
+which removes the unknown mean and gives the restricted likelihood. Because γ keeps its relative
+precision as it nears zero, length scales may grow until the model is a polynomial.
+
+Shapes: n runs, d parameters, P pairs of points. `squares` (d, P) holds squared distances along
+each parameter, `theta` (d,) their weights, `noise` (n,) variances in units of the mean γ. C is
+stored as the upper triangle of an (n, n) array whose row 0 is that of the identity.
+"""
+
+import math
+
+import numpy as np
+from llvmlite.binding import add_symbol
+from numba import types
+from numba.extending import get_cython_function_address
+
+from trimtab.arrays import Floats, Ints
+from trimtab.jit import kernel
+
+MATERN, GAUSSIAN, ADDITIVE = 0, 1, 2
+# Rows of the work array that `_variogram` fills; d more follow, one for each parameter.
+_GAMMA, _BY_SHAPE, _COMMON, _OWN = 0, 1, 2, 3
+_BLOCK = 16  # points predicted together
+
+
+def _routine(library: str, name: str, arguments: int) -> types.ExternalFunction:
+    """Bind one of SciPy's routines by name, which unlike a ctypes pointer can be cached."""
+    address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
+    add_symbol(f"trimtab_{name}", address)
+    return types.ExternalFunction(f"trimtab_{name}", types.void(*[types.uintp] * arguments))
+
+
+_potrf = _routine("lapack", "dpotrf", 5)
+_potri = _routine("lapack", "dpotri", 5)
+_trsm = _routine("blas", "dtrsm", 11)
+# Fortran takes every argument by address. Global arrays become constants of the compiled code.
+_L, _N, _T = (np.array([ord(letter)], np.uint8) for letter in "LNT")
+_ONE = np.ones(1)
+
+
+@kernel(fast=True)
+def _rise(t: float) -> float:
+    """Return 1 − exp(−t) for t ≥ 0 to rounding error, in a form that vectorises."""
+    s = (t if t < 40.0 else 40.0) / 64
+    g = 1 / 24 - s * (1 / 120 - s * (1 / 720 - s * (1 / 5040 - s / 40320)))
+    g = s * (1 - s * (1 / 2 - s * (1 / 6 - s * g)))
+    for _ in range(6):  # g(2s) = g(s) (2 − g(s)), which shrinks errors
+        g *= 2 - g
+    return g
+
+
+@kernel(fast=True)
+def _variogram(
+    squares: Floats, count: int, theta: Floats, family: int, shape: float, work: Floats
+) -> None:
+    """Fill `work` with γ, ∂γ/∂shape and the factors of ∂γ/∂u_i, where u_i = θ_i squares_i.
+
+    MATERN (5/2) and GAUSSIAN depend on r² = Σ u_i, and add a linear trend: shape · r².
+    ADDITIVE is 1 − ∏ (1 − shape (1 − exp(−u_i))): a sum of curves as shape → 0, and GAUSSIAN at 1.
+    """
+    gamma, by_shape, common = work[_GAMMA], work[_BY_SHAPE], work[_COMMON]
+    for p in range(count):
+        gamma[p] = by_shape[p] = 0.0
+    if family == ADDITIVE:
+        for i in range(len(theta)):
+            square, own, weight = squares[i], work[_OWN + i], theta[i]
+            for p in range(count):
+                g = _rise(weight * square[p])
+                inverse = 1 / (1 - shape * g)
+                gamma[p] += shape * g * (1 - gamma[p])
+                by_shape[p] += g * inverse
+                own[p] = shape * (1 - g) * inverse
+        for p in range(count):
+            common[p] = 1 - gamma[p]
+            by_shape[p] *= common[p]
+        return
+    for i in range(len(theta)):
+        square, weight = squares[i], theta[i]
+        for p in range(count):
+            by_shape[p] += weight * square[p]
+    own, matern = work[_OWN], 1.0 if family == MATERN else 0.0
+    for p in range(count):
+        r2 = by_shape[p]
+        s = matern * math.sqrt(6 * r2)
+        g = _rise(s + (1 - matern) * r2)
+        gamma[p] = g - (s + s * s / 3) * (1 - g) + shape * r2
+        common[p] = (1 + s) * (1 - g) + shape
+        own[p] = 1.0
+
+
+@kernel(fast=True)
+def evidence(
+    squares: Floats,
+    features: Ints,
+    families: Ints,
+    thetas: Floats,
+    shapes: Floats,
+    z: Floats,
+    noise: Floats,
+    variances: Floats,
+) -> tuple[Floats, Floats, Floats]:
+    """Return the restricted log likelihoods of k models, with gradients.
+
+    Model b uses `squares[features[b]]`, whose pairs are in the order of `np.triu_indices(n, 1)`.
+    Where its entry in `variances` is zero the process variance is profiled out.
+
+    Returns (k, d + 3): the derivatives by log θ, by log shape and by log variance, then the value,
+    −inf if C is singular; and the derivatives by `z` and by `noise`, each (k, n).
+    """
+    k, n = z.shape
+    d, pairs = squares.shape[1], squares.shape[2]
+    out, by_z, by_noise = np.empty((k, d + 3)), np.empty((k, n)), np.empty((k, n))
+    work, c, alpha = np.empty((_OWN + d, pairs)), np.empty((n, n)), np.empty((1, n))[0]
+    gamma, by_shape, common = work[_GAMMA], work[_BY_SHAPE], work[_COMMON]
+    sizes = np.empty(2, np.int32)
+    size, info = sizes.ctypes.data, sizes.ctypes.data + np.uintp(4)
+    for b in range(k):
+        _variogram(squares[features[b]], pairs, thetas[b], families[b], shapes[b], work)
+        total = 1e-300
+        for p in range(pairs):
+            total += gamma[p]
+        unit = pairs / total
+        c[0, 0], start = 1.0, n - 1
+        for i in range(1, n):
+            base = unit * gamma[i - 1] + noise[b, 0]
+            c[0, i], c[i, i] = 0.0, base + unit * gamma[i - 1] + noise[b, i]
+            # Slices let the compiler see that no index is negative, and so vectorise.
+            row, anchored, own = c[i][i + 1 :], gamma[i:], gamma[start:]
+            for j in range(len(row)):
+                row[j] = base + unit * (anchored[j] - own[j])
+            start += len(row)
+        sizes[0] = n
+        _potrf(_L.ctypes.data, size, c.ctypes.data, size, info)
+        singular, half_log_det = sizes[1] != 0, 0.0
+        for i in range(n):
+            half_log_det += math.log(c[i, i])
+
+        # α = C⁻¹ (z − z_0) by two solves: the explicit inverse would lose the small misfits.
+        misfit, alpha[0] = 1e-300, 0.0
+        for i in range(n):
+            alpha[i] = z[b, i] - z[b, 0]
+        _solve(c, alpha, 1, _N, sizes)
+        for i in range(n):
+            misfit += alpha[i] * alpha[i]
+        _solve(c, alpha, 1, _T, sizes)
+        _potri(_L.ctypes.data, size, c.ctypes.data, size, info)
+
+        # Border α and C⁻¹ so that each sums to zero: run 0 is then like any other.
+        top = c[0]
+        top[0] = 0.0
+        for i in range(1, n):
+            row, later, total = c[i][i + 1 :], top[i + 1 :], c[i, i]
+            for j in range(len(row)):
+                total += row[j]
+                later[j] -= row[j]
+            top[i] -= total
+            top[0] -= top[i]
+            alpha[0] -= alpha[i]
+
+        variance = variances[b] if variances[b] > 0 else misfit / (n - 1)
+        value = -half_log_det - ((n - 1) * math.log(variance) + misfit / variance) / 2
+        out[b, d + 1] = (misfit / variance - (n - 1)) / 2
+        out[b, d + 2] = -np.inf if singular else value
+        start, through_unit = 0, 0.0
+        for i in range(n):
+            by_z[b, i] = -alpha[i] / variance
+            by_noise[b, i] = -(by_z[b, i] * alpha[i] + c[i, i]) / 2
+            row, later, own, pull = c[i][i + 1 :], alpha[i + 1 :], gamma[start:], by_z[b, i]
+            for j in range(len(row)):  # γ gives way to the derivative by γ
+                weight = unit * (row[j] + pull * later[j])
+                through_unit += weight * own[j]
+                own[j] = weight
+            start += len(row)
+        through_unit *= unit / pairs
+        total = 0.0
+        for p in range(pairs):
+            total += (gamma[p] - through_unit) * by_shape[p]
+            common[p] *= gamma[p] - through_unit
+        out[b, d] = total * shapes[b]
+        for i in range(d):
+            square, own = squares[features[b]][i], work[_OWN + i * (families[b] == ADDITIVE)]
+            total = 0.0
+            for p in range(pairs):
+                total += common[p] * own[p] * square[p]
+            out[b, i] = total * thetas[b, i]
+    return out, by_z, by_noise
+
+
+@kernel(inline="always")
+def _solve(factor: Floats, vectors: Floats, count: int, transpose: Ints, sizes: Ints) -> None:
+    """Overwrite `count` consecutive vectors v with L⁻¹v (`_N`) or L⁻ᵀv (`_T`), where LLᵀ = C."""
+    sizes[0], sizes[1] = len(factor), count
+    n, left = sizes.ctypes.data, _L.ctypes.data
+    _trsm(
+        left, left, transpose.ctypes.data, _N.ctypes.data, n, n + np.uintp(4), _ONE.ctypes.data,
+        factor.ctypes.data, n, vectors.ctypes.data, n,
+    )  # fmt: skip
+
+
+@kernel(fast=True)
+def krige(
+    x: Floats,
+    runs: Floats,
+    caps: Floats,
+    theta: Floats,
+    family: int,
+    shape: float,
+    factor: Floats,
+    vectors: Floats,
+    order: int,
+    out: Floats,
+) -> None:
+    """Write predictions at `x` (k, d) into the rows of `out`; `runs` is (d, n).
+
+    Squared distances are capped at `caps`, which makes all categories equally far apart.
+    `vectors` (3, n) holds α, half the noise, and γ_i0 with its noise, all in the units of γ.
+
+    order 0: γ to every run.      order 1: −Σ α_i γ_i, the mean up to a constant.
+    order 2: also the variance.   order 3: also their gradients, d columns each.
+    """
+    d, n = runs.shape
+    alpha, half_noise, anchored = vectors[0], vectors[1], vectors[2]
+    squares, work = np.empty((d, _BLOCK * n)), np.empty((_OWN + d, _BLOCK * n))
+    sizes, weights = np.empty(2, np.int32), work[_BY_SHAPE]
+    for first in range(0, len(x), _BLOCK):
+        count = len(x) - first if first + _BLOCK > len(x) else _BLOCK
+        for i in range(d):
+            run, cap = runs[i], caps[i]
+            for b in range(count):
+                square, here = squares[i][b * n :], x[first + b, i]
+                for j in range(n):
+                    distance = (here - run[j]) * (here - run[j])
+                    square[j] = distance if distance < cap else cap
+        _variogram(squares, count * n, theta, family, shape, work)
+        for b in range(count):
+            gamma, c, result = work[_GAMMA][b * n :], weights[b * n :], out[first + b]
+            if order == 0:
+                for j in range(n):
+                    result[j] = gamma[j]
+                continue
+            total, anchor = 0.0, gamma[0] + half_noise[0]
+            for j in range(n):
+                total -= alpha[j] * gamma[j]
+                c[j] = anchored[j] + anchor - gamma[j] - half_noise[j]
+            result[0], result[1], c[0] = total, 2 * anchor, 0.0
+        if order < 2:
+            continue
+        _solve(factor, weights, count, _N, sizes)
+        for b in range(count):
+            c, total = weights[b * n :], 0.0
+            for j in range(n):
+                total += c[j] * c[j]
+            out[first + b, 1] -= total
+        if order < 3:
+            continue
+        _solve(factor, weights, count, _T, sizes)
+        for b in range(count):
+            c, common, total = weights[b * n :], work[_COMMON][b * n :], 0.0
+            for j in range(n):
+                total += c[j]
+            c[0] = 1 - total  # now the kriging weights
+            for i in range(d):
+                own, run = work[_OWN + i * (family == ADDITIVE)][b * n :], runs[i]
+                here, by_mean, by_variance = x[first + b, i], 0.0, 0.0
+                for j in range(n):
+                    slope = common[j] * own[j] * (here - run[j])
+                    by_mean -= alpha[j] * slope
+                    by_variance += c[j] * slope
+                out[first + b, 2 + i] = 2 * theta[i] * by_mean
+                out[first + b, 2 + d + i] = 4 * theta[i] * by_variance
+    sizes[0] = 0  # Numba frees an array after its last mention, which must follow LAPACK's use

@@ -1,0 +1,93 @@
+"""From a table of results, with gaps, to one warped process for each metric."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from trimtab.arrays import Floats, Ints
+from trimtab.surrogate.inputs import Inputs
+from trimtab.surrogate.kriging import MATERN
+from trimtab.surrogate.likelihood import BEND, NOISE, NOISY, WARPED, blank_setting, kernel_of
+from trimtab.surrogate.process import Kernel, Process
+from trimtab.surrogate.selection import choose_settings
+from trimtab.surrogate.warps import AffineWarp, Warp, standardising_warp
+
+_FAINT_NOISE = 1e-7  # a variance, relative to the metric's, that is rounding rather than noise
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A process for the warped values in `rows`."""
+
+    warp: Warp
+    process: Process
+    rows: Ints
+    noisy: bool = False
+    constant: bool = False
+
+
+def no_settings(q: int, d: int) -> Floats:
+    """Return the settings of metrics that have never been fitted."""
+    return np.full((q, len(blank_setting(d, MATERN))), np.nan)
+
+
+def fit_settings(
+    inputs: Inputs, x: Floats, y: Floats, errors: Floats, previous: Floats, turns: range
+) -> Floats:
+    """Return a setting for each column of y (n, q): NaN if it is constant or empty.
+
+    Hyper-parameters are fitted to the leading rows, which must include each column's extremes.
+    """
+    most = min(160 + 4 * x.shape[1], 320)
+    groups = defaultdict(list)
+    for j, column in enumerate(y.T):
+        rows = np.flatnonzero(~np.isnan(column))[:most]
+        if len(rows) and np.ptp(column[rows]) > 0:
+            groups[rows.tobytes(), bool(np.isnan(previous[j, 0]))].append(j)
+    settings = no_settings(y.shape[1], x.shape[1])
+    for (key, cold), columns in groups.items():
+        rows = np.frombuffer(key, np.intp)
+        spread = np.array([_filled(errors[rows, j]) for j in columns])
+        last = None if cold else previous[columns]
+        settings[columns] = choose_settings(
+            inputs, x[rows], y.T[columns][:, rows], spread, last, turns
+        )
+    return settings
+
+
+def condition(inputs: Inputs, x: Floats, y: Floats, errors: Floats, setting: Floats) -> Metric:
+    """Return the model of one metric, y (n,), under a setting from `fit_settings`."""
+    rows = np.flatnonzero(~np.isnan(y))
+    if np.isnan(setting[0]):
+        return _featureless(inputs, x, y, rows)
+    y, errors = y[rows], _filled(errors[rows])
+    warp = standardising_warp(y, setting[BEND] * setting[WARPED])
+    z = warp.forward(y)
+    noise, variance = np.full(len(y), np.exp(setting[NOISE]) * setting[NOISY]), 0.0
+    if errors.any():
+        variance = np.ptp(z) ** 2 / np.exp(setting[NOISE])
+        # As in the likelihood, an extreme value takes the slope halfway to its neighbour.
+        values = np.unique(y)
+        inner = np.clip(y, values[:2].mean(), values[-2:].mean())
+        noise = (errors / warp.inverse_slope(warp.forward(inner))) ** 2 / variance
+    process = Process(kernel_of(setting, inputs), x[rows], z, noise, variance)
+    return Metric(warp, process, rows, noisy=bool(errors.any() or noise[0] > _FAINT_NOISE))
+
+
+def _filled(errors: Floats) -> Floats:
+    """Give runs that report no standard error the median of those that do."""
+    missing = np.isnan(errors)
+    if missing.all():
+        return np.zeros(len(errors))
+    return np.where(missing, np.median(errors[~missing]), errors)
+
+
+def _featureless(inputs: Inputs, x: Floats, y: Floats, rows: Ints) -> Metric:
+    """Model a metric that has shown one value or none: flat, with doubt away from the runs."""
+    d, n = x.shape[1], len(rows)
+    kernel = Kernel(inputs, MATERN, np.full(d, 3 / max(d, 1)), shape=0.0)
+    seen = x[rows] if n else np.full((1, d), -9.0)  # a run so far away that it says nothing
+    zeros = np.zeros(len(seen))
+    process = Process(kernel, seen, zeros, zeros, variance=1 / len(seen) ** 2)
+    return Metric(standardising_warp(y[rows]) if n else AffineWarp(), process, rows, constant=n > 0)
