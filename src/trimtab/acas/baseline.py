@@ -119,7 +119,10 @@ def _decide(
         up = int(sense > 0)
         if advisory == 0:
             up = int(h <= 0)
-            direct, crossing = separation(INITIAL + up, 5.0, outlook), separation(INITIAL + 1 - up, 5.0, outlook)
+            direct, crossing = (
+                separation(INITIAL + up, 5.0, outlook),
+                separation(INITIAL + 1 - up, 5.0, outlook),
+            )
             if forbidden[i]:
                 up = int(forbidden[i] < 0)
             elif direct < alim and crossing > direct:
@@ -130,12 +133,20 @@ def _decide(
         elif sense == forbidden[i]:
             chosen[i] = FIRM + 1 - up
         elif step - memory[i, LAST_CHANGE] >= 5:
-            expected, rank, early = separation(advisory, 0.0, outlook), ranks[advisory], times[i] > 4
+            expected, rank, early = (
+                separation(advisory, 0.0, outlook),
+                ranks[advisory],
+                times[i] > 4,
+            )
             may_reverse = early and not memory[i, REVERSED] and forbidden[i] != -sense
             alternative = max(100.0, separation(INCREASED + up, 3.0, outlook))
             if memory[i, FAILURES] >= 2:
                 chosen[i] = 0
-            elif may_reverse and expected < 100 and separation(FIRM + 1 - up, 3.0, outlook) > alternative:
+            elif (
+                may_reverse
+                and expected < 100
+                and separation(FIRM + 1 - up, 3.0, outlook) > alternative
+            ):
                 chosen[i], memory[i, REVERSED] = FIRM + 1 - up, 1
             elif early and rank == 1 and expected < alim:
                 chosen[i] = FIRM + up

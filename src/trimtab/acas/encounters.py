@@ -6,15 +6,16 @@ random stream, so results do not depend on how many threads share them.
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from loky import cpu_count
 
 from trimtab.acas import generator, tracking
-from trimtab.acas.advisories import ACCELERATION, CLEAR
+from trimtab.acas.advisories import ACCELERATION, CLEAR, KNOT
 from trimtab.acas.generator import Sample
 from trimtab.acas.lincoln import LincolnModel
 from trimtab.acas.tracking import CLOSEST, STEPS
@@ -28,7 +29,6 @@ FEWEST, MOST = 100, 10_000_000
 BLOCK = 2500
 KEPT = 50_000  # a larger set is drawn again at each use: an encounter takes 5 kB
 COLLISION_DISTANCE = 500.0
-LAYERS = np.array([1000.0, 3000.0, 10000.0, 18000.0, 29000.0, 50000.0])
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,12 @@ class Encounters:
         self._draw = generator.draw if model is None else LincolnModel.read(model).draw
         self._kept: dict[int, Block] = {}
 
+    def fresh(self) -> Self:
+        """Return as many encounters from the same model, drawn with the next seed."""
+        other = copy(self)
+        other.seed, other._kept = self.seed + 1, {}
+        return other
+
     def block(self, index: int) -> Block:
         """Return one block."""
         if index in self._kept:
@@ -84,6 +90,11 @@ class Encounters:
         if self.count <= KEPT:
             self._kept[index] = block
         return block
+
+    def one(self, index: int) -> Block:
+        """Return a block that holds a single encounter."""
+        block, place = divmod(_whole("An encounter's number", index, 0, self.count - 1), BLOCK)
+        return self.block(block)[place : place + 1]
 
     def map(self, work: Callable[[Block], T]) -> list[T]:
         """Return `work(block)` for each block, in order."""
@@ -99,8 +110,8 @@ def in_threads(work: Callable[[int], T], items: range, threads: int) -> list[T]:
         return list(pool.map(work, items))
 
 
-def assemble(sample: Sample, rng: np.random.Generator) -> Block:
-    """Turn sampled manoeuvres into paths that meet as the sample says, and add the sensors."""
+def assemble(sample: Sample, rng: np.random.Generator | None) -> Block:
+    """Turn manoeuvres into paths that meet as the sample says. `rng` draws the sensors' noise."""
     order = np.argsort(sample.hmd, kind="stable")
     sample = Sample(*(np.take(field, order, axis=-1) for field in sample))
     count = len(order)
@@ -109,9 +120,8 @@ def assemble(sample: Sample, rng: np.random.Generator) -> Block:
     for step in range(1, STEPS):
         before, limit = rate[:, step - 1], float(ACCELERATION[CLEAR])
         np.clip(rate[:, step], before - limit, before + limit, out=rate[:, step])
-    own = rng.uniform(LAYERS[sample.layer], LAYERS[sample.layer + 1])
-    other = own + rng.choice([-1, 1], count) * sample.vmd
-    altitude = _integral(rate) + np.array([own, other], np.float32)[:, None]
+    at_closest = np.array([sample.altitude, sample.altitude + sample.h], np.float32)
+    altitude = _integral(rate) + at_closest[:, None]
 
     # The offset is square to the relative velocity, so that step CLOSEST is the closest.
     east, north = sample.velocity[:, CLOSEST]
@@ -121,13 +131,21 @@ def assemble(sample: Sample, rng: np.random.Generator) -> Block:
     relative = _integral(sample.velocity.astype(np.float32)) + offset.astype(np.float32)[:, None]
 
     def noise(deviation: float) -> Floats:
+        if rng is None:
+            return np.zeros((2, STEPS, count), np.float32)
         return deviation * rng.standard_normal((2, STEPS, count), np.float32)
 
     # Threats are the same for a position and its opposite, so both aircraft can watch `relative`.
     threat = np.array([tracking.watch(relative, noise(tracking.POSITION_NOISE)) for _ in range(2)])
-    return Block(
-        sample.weight, sample.hmd, sample.vmd, altitude, rate, noise(tracking.ALTITUDE_NOISE), threat
-    )
+    errors = noise(tracking.ALTITUDE_NOISE)
+    return Block(sample.weight, sample.hmd, np.abs(sample.h), altitude, rate, errors, threat)
+
+
+def head_on(heights: Floats) -> Block:
+    """Return level aircraft that meet head-on at 250 knots and 15,000 ft, with no sensor noise."""
+    ones, level = np.ones(len(heights)), np.zeros((2, STEPS, len(heights)))
+    velocity = level + np.array([0, -2 * 250 * KNOT])[:, None, None]
+    return assemble(Sample(ones, 15_000 * ones, 0 * ones, heights, ones > 0, velocity, level), None)
 
 
 def _integral(rate: Floats) -> Floats:

@@ -100,17 +100,17 @@ def fly(
     logic: Logic,
     *,
     equipped: bool = False,
-    obeys: bool = True,
+    obeys: tuple[bool, bool] = (True, True),
     until: int = STEPS - 1,
     archive: bool = False,
 ) -> tuple[Aircraft, Aircraft]:
     """Return both aircraft, flown up to step `until`.
 
     The first always has the logic. `equipped` gives it to the intruder too, and `obeys` says
-    whether the intruder's pilot follows it. `archive` records the first one's alert signals.
+    whether each pilot follows it. `archive` records the first one's alert signals.
     """
-    own = Aircraft(block, 0, logic, obeys=True, archive=archive)
-    intruder = Aircraft(block, 1, logic if equipped else None, obeys=equipped and obeys)
+    own = Aircraft(block, 0, logic, obeys=obeys[0], archive=archive)
+    intruder = Aircraft(block, 1, logic if equipped else None, obeys=equipped and obeys[1])
     free = np.zeros(len(block), np.int8)
     for step in range(until + 1):
         if equipped:

@@ -8,6 +8,7 @@ from trimtab.acas.advisories import FPM, KNOT
 from trimtab.acas.tracking import CLOSEST, STEPS
 from trimtab.arrays import Floats, Ints, Mask
 
+LAYER_EDGES = np.array([1000, 3000, 10000, 18000, 29000, 50000])
 LAYER_CHANCES = np.array([0.2, 0.35, 0.2, 0.15, 0.1])
 HMD_EDGES, HMD_CHANCES = np.array([0, 500, 3000, 6000, 18000]), np.array([0.06, 0.39, 0.34, 0.21])
 VMD_EDGES, VMD_CHANCES = np.array([0, 100, 400, 800, 2000]), np.array([0.08, 0.24, 0.65, 0.03])
@@ -17,9 +18,9 @@ class Sample(NamedTuple):
     """What a generator decides about n encounters. Aircraft 1 heads north at closest approach."""
 
     weight: Floats
-    layer: Ints
+    altitude: Floats  # of aircraft 1 at closest approach
     hmd: Floats  # horizontal miss distance
-    vmd: Floats  # vertical miss distance
+    h: Floats  # the intruder's height above aircraft 1 at closest approach
     ahead: Mask  # the intruder passes ahead of aircraft 1
     velocity: Floats  # (2, STEPS, n): the intruder's relative velocity, east and north
     rate: Floats  # (2, STEPS, n): each aircraft's intended vertical rate
@@ -33,19 +34,29 @@ def draw(count: int, rng: np.random.Generator) -> Sample:
     heading = np.radians(rng.uniform(15, 345, count))
     velocity = np.array([speed[1] * np.sin(heading), speed[1] * np.cos(heading) - speed[0]])
 
-    climb = rng.choice([-1, 1], (2, count)) * rng.uniform(500, 3000, (2, count)) * FPM
+    climb = either_sign(rng.uniform(500, 3000, (2, count)) * FPM, rng)
     level = rng.random((2, count)) < 0.6
     change = np.where(rng.random((2, count)) < 0.3, rng.integers(25, CLOSEST, (2, count)), STEPS)
     changed = np.arange(STEPS)[:, None] >= change[:, None]
     return Sample(
         weight=hmd_weight * vmd_weight,
-        layer=rng.choice(len(LAYER_CHANCES), count, p=LAYER_CHANCES),
+        altitude=within_layers(rng.choice(len(LAYER_CHANCES), count, p=LAYER_CHANCES), rng),
         hmd=rng.uniform(HMD_EDGES[hmd_bin], HMD_EDGES[hmd_bin + 1]),
-        vmd=rng.uniform(VMD_EDGES[vmd_bin], VMD_EDGES[vmd_bin + 1]),
+        h=either_sign(rng.uniform(VMD_EDGES[vmd_bin], VMD_EDGES[vmd_bin + 1]), rng),
         ahead=rng.random(count) < 0.5,
         velocity=np.repeat(velocity.astype(np.float32)[:, None], STEPS, axis=1),
         rate=climb.astype(np.float32)[:, None] * (level[:, None] == changed),
     )
+
+
+def within_layers(layers: Ints, rng: np.random.Generator) -> Floats:
+    """Draw an altitude in each of the given layers."""
+    return rng.uniform(LAYER_EDGES[layers], LAYER_EDGES[layers + 1])
+
+
+def either_sign(sizes: Floats, rng: np.random.Generator) -> Floats:
+    """Give each size a random sign."""
+    return sizes * rng.choice([-1, 1], sizes.shape)
 
 
 def pick(cumulative: Floats, rng: np.random.Generator) -> Ints:

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from trimtab.acas.advisories import FPM, KNOT, NMI
-from trimtab.acas.generator import Sample, pick, pick_favouring_first
+from trimtab.acas.generator import Sample, either_sign, pick, pick_favouring_first, within_layers
 from trimtab.acas.modelfile import ModelFile, Network
 from trimtab.acas.tracking import CLOSEST, STEPS
 from trimtab.arrays import Floats, Ints
@@ -87,9 +87,9 @@ class LincolnModel:
         velocity = speed * np.array([np.sin(np.radians(heading)), np.cos(np.radians(heading))])
         return Sample(
             weight=weight,
-            layer=named["L"],
+            altitude=within_layers(named["L"], rng),
             hmd=start["hmd"] * NMI,
-            vmd=start["vmd"],
+            h=either_sign(start["vmd"], rng),
             ahead=named[r"\chi"] == 0,
             velocity=velocity[:, 1] - velocity[:, 0],
             rate=np.array([series[name] for name in _CLIMBS]) * FPM,
@@ -118,7 +118,9 @@ class LincolnModel:
         bins = np.vstack([initial_bins, np.zeros((len(network.order), count), int)])
         names = {j: network.labels[j].removesuffix("(t+1)") for j in network.order}
         now = {j: self.initial.labels.index(name) for j, name in names.items()}
-        series = {name: np.tile(start[name].astype(np.float32), (STEPS, 1)) for name in names.values()}
+        series = {
+            name: np.tile(start[name].astype(np.float32), (STEPS, 1)) for name in names.values()
+        }
         totals = {j: network.counts[j].cumsum(axis=1) for j in network.order}
         for step in range(START + 1, STEPS):
             for j, name in names.items():

@@ -1,7 +1,7 @@
 """The twelve metrics. Each is a ratio of two weighted sums over the encounters, and is minimised."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -43,9 +43,17 @@ class Evaluation:
 
 def evaluate(logic: Logic, encounters: Encounters) -> Evaluation:
     """Fly every encounter with a logic, and return the twelve metrics."""
-    top, bottom, top_top, top_bottom, bottom_bottom = np.sum(
-        encounters.map(partial(_moments, logic)), axis=0
-    )
+    return compare([logic], encounters)[0]
+
+
+def compare(logics: Sequence[Logic], encounters: Encounters) -> list[Evaluation]:
+    """Evaluate several logics in one pass, which draws a large set of encounters only once."""
+    moments = encounters.map(lambda block: [_moments(logic, block) for logic in logics])
+    return [_estimate(sums) for sums in np.sum(moments, axis=0)]
+
+
+def _estimate(moments: Floats) -> Evaluation:
+    top, bottom, top_top, top_bottom, bottom_bottom = moments
     if bottom[0] <= 0:
         raise InputError("No encounter risks a collision, so there is no risk ratio. Use more.")
     bottom = np.where(bottom > 0, bottom, 1.0)  # a logic that never alerts never deviates
@@ -81,7 +89,8 @@ def _moments(logic: Logic, block: Block) -> Floats:
     close = block.close()
     count, altitude = len(close), close.altitude[0, CLOSEST]
     flights = [(own, intruder)] + [
-        fly(close, logic, equipped=True, obeys=obeys, until=CLOSEST) for obeys in (True, False)
+        fly(close, logic, equipped=True, obeys=(True, obeys), until=CLOSEST)
+        for obeys in (True, False)
     ]
     gaps = [np.subtract(b.altitude[CLOSEST], a.altitude[CLOSEST], dtype=float) for a, b in flights]
     planned = np.subtract(close.altitude[1, CLOSEST], altitude, dtype=float)

@@ -147,7 +147,9 @@ def _decide(
                 + step_costs[previous, a, 2] * (senses[a] * h > crossing_altitude)
             )
             # Costs to come are never negative, so the step cost alone can rule an advisory out.
-            if a and (senses[a] == forbidden[i] or cost >= least or (cost >= clear and not archive)):
+            if a and (
+                senses[a] == forbidden[i] or cost >= least or (cost >= clear and not archive)
+            ):
                 continue
             obeys = response[previous, a, 0]
             obeys += responding[i] * (response[previous, a, 1] - obeys)
