@@ -1,0 +1,103 @@
+"""Running a vectorised simulator: whole generations at a time, with no work per design."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trimtab.arrays import Ints
+from trimtab.errors import Exhausted, InputError
+from trimtab.loop.progress import Silent, Standing
+from trimtab.loop.recording import count_failed, record
+from trimtab.loop.sentry import PATIENCE, Sentry
+from trimtab.runners.outcome import Blame, Outcome
+
+if TYPE_CHECKING:
+    from trimtab.loop.crew import Crew
+    from trimtab.runners.local import Runner
+    from trimtab.study.ledger import Ledger
+
+
+class Generations:
+    """Each generation is shared among the workers. A call that fails is tried again in halves,
+    until the designs to blame are found."""
+
+    def __init__(
+        self, ledger: Ledger, budget: int, crew: Crew, runner: Runner, progress: Silent
+    ) -> None:
+        self._ledger, self._budget, self._crew = ledger, budget, crew
+        self._runner, self._progress = runner, progress
+        self._sentry = Sentry(ledger)
+        self._sentry.patience = max(PATIENCE, 2 * ledger.batch)
+        self._turn = 0
+        self._start, self._spent_before = time.monotonic(), ledger.spent()
+
+    def run(self) -> None:
+        ledger, ids = self._ledger, self._ledger.interrupted()
+        try:
+            while (left := self._budget - ledger.spent()) > 0:
+                slots = max(1, self._runner.slots())
+                if not len(ids):
+                    ids = ledger.claim_up_to(min(left, max(ledger.batch, slots)))
+                self._progress.update(self._standing)
+                self._simulate([ids] if slots == 1 else np.array_split(ids, min(slots, len(ids))))
+                ids = ids[:0]
+        except Exhausted:
+            self._progress.note("Every possible design has been tried.")
+        except BaseException:
+            self._runner.cancel()
+            raise
+        if self._sentry.all_failed:
+            raise self._sentry.give_up()
+
+    def _simulate(self, parts: list[Ints]) -> None:
+        flying: dict[int, Ints] = {}
+        parts.reverse()
+        while parts or flying:
+            while self._runner.slots() > len(flying) and parts:
+                ids = flying[int(parts[-1][0])] = parts[-1]
+                job = self._crew.job(int(parts.pop()[0]), self._ledger.columns(ids))
+                self._runner.submit(replace(job, locker=None))
+            if ended := self._runner.take(0.25):
+                parts += self._settle(flying.pop(ended[0].run), self._sentry.inspect(ended[1]))
+                if self._sentry.doubts:
+                    raise self._sentry.give_up(None, self._ledger.interrupted().tolist())
+
+    def _settle(self, ids: Ints, outcome: Outcome) -> list[Ints]:
+        """Record one call's outcome, and return the parts to try again."""
+        failures: dict[int, str] = {}
+        if not outcome.blame:
+            try:
+                failures = self._ledger.tell_many(ids, outcome.metrics)
+            except InputError as error:
+                outcome = replace(outcome, blame=Blame.SETUP, reason=str(error))
+        if outcome.blame is Blame.SETUP:
+            raise self._sentry.give_up(outcome, self._ledger.interrupted().tolist())
+        if outcome.blame:
+            if len(ids) > 1:
+                return np.array_split(ids, 2)[::-1]
+            reason, waits = record(self._ledger, int(ids[0]), outcome)
+            if waits:
+                self._ledger.reopen(ids)
+                return [ids]
+            failures = {int(ids[0]): reason or outcome.reason}
+        if len(failures) < len(ids):
+            self._sentry.succeeded(self._turn)
+        else:
+            for turn, (run, reason) in enumerate(failures.items(), self._turn):
+                self._sentry.failed(turn, run, replace(outcome, reason=reason))
+        self._turn += len(ids)
+        if failures:
+            run, others = min(failures), len(failures) - 1
+            more = f" (and {others} more of its batch)" if others else ""
+            self._progress.failure(f"Run {run} failed{more}: {failures[run]}")
+        return []
+
+    def _standing(self) -> Standing:
+        spent, elapsed = self._ledger.spent(), time.monotonic() - self._start
+        done = spent - self._spent_before
+        left = (self._budget - spent) * elapsed / done if done else None
+        return Standing(spent, count_failed(self._ledger), 0, left)
