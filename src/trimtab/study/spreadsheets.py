@@ -1,0 +1,232 @@
+"""Runs and answers into and out of spreadsheets. An import is one transaction."""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trimtab.arrays import Ints, Mask
+from trimtab.errors import InputError
+from trimtab.problem.answers import Answer
+from trimtab.problem.rows import State
+from trimtab.study import polling
+from trimtab.study.ledger import Ledger
+from trimtab.tables import answers as answer_tables
+from trimtab.tables.cells import folded
+from trimtab.tables.repeats import match_runs
+from trimtab.tables.report import ImportReport, RowReport
+from trimtab.tables.runs import FileRuns, read_runs, run_columns, run_fields
+from trimtab.tables.table import File, read_tables
+from trimtab.tables.writing import write_table
+
+
+def import_runs(
+    ledger: Ledger,
+    file: File,
+    *,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | Sequence[str] | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> ImportReport:
+    """Add the runs in a file that the study lacks, and say what became of every row."""
+    problem = ledger.problem
+    fields, needed = run_fields(problem)
+    tables, notes = read_tables(
+        file, fields, needed, columns=columns, sheet=sheet, decimal=decimal, encoding=encoding
+    )
+    parts = [read_runs(table, problem, ledger.runs.names) for table in tables]
+    with ledger.transaction():  # only now: reading is slow, and must not hold up a running study
+        if ledger.problem.to_json() != problem.to_json():
+            raise InputError("The study's definition changed during the import. Import again.")
+        return merge_runs(ledger, parts, ImportReport(Path(file).name, "run", notes=notes))
+
+
+def merge_runs(ledger: Ledger, parts: Sequence[FileRuns], report: ImportReport) -> ImportReport:
+    """Add or complete runs that have been read, and enter each row's fate in the report."""
+    with ledger.transaction():
+        problem = ledger.problem
+        matches = match_runs(
+            ledger.runs,
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.results(problem) for part in parts]),
+            np.concatenate([part.failed for part in parts]),
+            [id_ for part in parts for id_ in part.ids],
+        )
+        ends = np.cumsum([len(part.rows) for part in parts])
+        for part, ids in zip(parts, np.split(matches, ends[:-1]), strict=True):
+            new, updated = ids < 0, _complete(ledger, part, ids)
+            ids[new] = _add(ledger, part, np.flatnonzero(new))
+            report.include(part.table, _row_reports(ledger, part, ids, new, updated))
+            report.notes += [note for note in part.notes if note not in report.notes]
+    return report
+
+
+def _add(ledger: Ledger, part: FileRuns, rows: Ints) -> Ints:
+    extras = {}
+    if part.labels:
+        for at, row in enumerate(rows.tolist()):
+            extras[at] = {name: texts[row] for name, texts in part.labels.items() if texts[row]}
+    return ledger.add_many(
+        part.values[rows],
+        {name: column[rows] for name, column in part.metrics.items()},
+        {name: column[rows] for name, column in part.errors.items()},
+        extras,
+        {at: part.reason(rows[at]) for at in np.flatnonzero(part.failed[rows]).tolist()},
+    )
+
+
+def _complete(ledger: Ledger, part: FileRuns, ids: Ints) -> Mask:
+    """Give matched runs the results that they lack, and return which rows brought any.
+
+    A number that the study has is never replaced.
+    """
+    runs, at = ledger.runs, np.flatnonzero(ids >= 0)
+    blank = np.full(len(runs), np.nan)
+    means = dict(runs.metric_columns())
+    errors = dict(zip(runs.names, runs.errors.T, strict=True))
+    updated = np.zeros(len(ids), bool)
+    updated[at] = runs.is_in(State.RUNNING)[ids[at]]
+    for name, column in part.metrics.items():
+        updated[at] |= np.isnan(means.get(name, blank)[ids[at]]) & ~np.isnan(column[at])
+    if not updated.any():
+        return updated
+
+    def merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+        columns = {name: old.get(name, blank)[ids[updated]] for name in [*old, *new]}
+        for name, column in new.items():
+            columns[name] = np.where(np.isnan(columns[name]), column[updated], columns[name])
+        return columns
+
+    rows = runs.rows(ids[updated])
+    rows.fill(merged(means, part.metrics), merged(errors, part.errors))
+    asked = rows.state == State.RUNNING
+    rows.values[asked] = part.values[updated][asked]  # as it was really run, rounding and all
+    rows.times[asked, 1] = time.time()
+    for i, row in enumerate(np.flatnonzero(updated).tolist()):
+        details = rows.details.setdefault(int(ids[row]), {})
+        if not part.failed[row]:
+            rows.state[i] = State.FINISHED
+            details.pop("reason", None)
+        elif asked[i]:
+            rows.state[i], details["reason"] = State.FAILED, part.reason(row)
+    ledger.store.put(rows)
+    return updated
+
+
+def _row_reports(
+    ledger: Ledger, part: FileRuns, ids: Ints, new: Mask, updated: Mask
+) -> Iterator[RowReport]:
+    table, problem = part.table, ledger.problem
+    details = np.select(
+        [
+            ~new & ~updated,
+            part.failed,
+            np.isnan(part.results(problem)).any(axis=1),
+            ~problem.space.allows(part.values),
+        ],
+        [
+            np.array(text, object)
+            for text in (
+                "",
+                "as failed",
+                "with some results missing",
+                "outside the bounds or limits",
+            )
+        ],
+        "",
+    )
+    actions = np.where(new, "added", np.where(updated, "updated", "known")).tolist()
+    for row, action, detail, id_ in zip(
+        part.rows.tolist(), actions, details, ids.tolist(), strict=True
+    ):
+        yield RowReport(table.sheet, table.lines[row], action, detail, id_)
+    for row, reason in part.skipped.items():
+        yield RowReport(table.sheet, table.lines[row], "skipped", reason)
+
+
+def export_runs(ledger: Ledger, file: File) -> None:
+    """Write every run to a .csv, .tsv or .xlsx file."""
+    with ledger.store.lock:
+        columns = run_columns(ledger.runs)
+    write_table(file, {name: column.tolist() for name, column in columns.items()})
+
+
+def to_dataframe(ledger: Ledger) -> Any:
+    """Return the table of `export_runs` as a pandas DataFrame."""
+    try:
+        import pandas
+    except ImportError:
+        raise InputError("to_dataframe needs pandas: pip install 'trimtab[pandas]'.") from None
+    with ledger.store.lock:
+        return pandas.DataFrame(run_columns(ledger.runs))
+
+
+def import_answers(
+    ledger: Ledger,
+    file: File,
+    *,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | Sequence[str] | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> ImportReport:
+    """Add the answers in a file that the study lacks. One imported and undone stays undone."""
+    problem = ledger.problem
+    fields, needed = answer_tables.answer_fields(problem)
+    tables, notes = read_tables(
+        file, fields, needed, columns=columns, sheet=sheet, decimal=decimal, encoding=encoding
+    )
+    parts = [answer_tables.read_answers(table, problem) for table in tables]
+    given = [answer for part in parts for answer in part if answer]
+    with ledger.transaction():
+        known = ledger.store.answers
+        matches = answer_tables.match_answers(known, given, problem)
+        keyed = list(_keyed(ledger, given))
+        polling.record(ledger, [a for a, id_ in zip(keyed, matches, strict=True) if id_ < 0])
+        added = {answer.key: answer.id for answer in ledger.store.answers[len(known) :]}
+
+    report, fates = (
+        ImportReport(Path(file).name, "answer", notes=notes),
+        zip(keyed, matches, strict=True),
+    )
+    for table, part in zip(tables, parts, strict=True):
+        rows = []
+        for line, answer in zip(table.lines, part, strict=True):
+            row = RowReport(table.sheet, line, "skipped", "no choice yet")
+            if answer:
+                answer, id_ = next(fates)
+                if answer.key in added:
+                    row = RowReport(table.sheet, line, "added", "", added[answer.key])
+                elif id_ >= 0:
+                    row = RowReport(table.sheet, line, "known", "", id_)
+                else:
+                    row = row._replace(detail="imported before, and undone since")
+            rows.append(row)
+        report.include(table, rows)
+    return report
+
+
+def _keyed(ledger: Ledger, answers: Sequence[Answer]) -> Iterator[Answer]:
+    """Give each answer a key made of its content, and its expert's name as the study spells it."""
+    problem, seen = ledger.problem, Counter[str]()
+    names = [*polling.invitations(ledger), *(answer.expert for answer in ledger.store.answers)]
+    spellings = {folded(name): name for name in names}
+    for answer in answers:
+        digest = hashlib.sha256(ascii(answer_tables.content(answer, problem)).encode()).hexdigest()
+        seen[digest] += 1
+        expert = answer.expert
+        if expert not in names:
+            expert = spellings.get(folded(expert), expert)
+        yield replace(answer, expert=expert, key=f"import:{digest[:32]}:{seen[digest]}")
+
+
+def export_answers(ledger: Ledger, file: File) -> None:
+    """Write every answer that stands to a .csv, .tsv or .xlsx file."""
+    history = ledger.history()
+    write_table(file, answer_tables.answer_columns(history.answers, history.problem))

@@ -1,0 +1,1 @@
+"""Spreadsheets as people save them: CSV, TSV, whitespace tables and workbooks."""
