@@ -1,23 +1,35 @@
 """The list of commands, and what happens when one of them goes wrong."""
 
 import io
+import logging
 import sys
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
+from trimtab import __version__
+from trimtab.cli import acas, answering, by_hand, demo, looking, starting, transfer
 from trimtab.cli.output import say
 from trimtab.errors import TrimtabError
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"Warning: {record.getMessage()}", error=True)
 
 
 class _Commands(TyperGroup):
     """Turns a user's mistake into one message and exit status 2."""
 
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(self.commands)  # in the order of use, not of the alphabet
+
     def invoke(self, ctx: Any) -> Any:
         # A terminal that cannot show a name must not stop the command.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        logging.getLogger("trimtab").handlers = [_Warnings()]
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -42,9 +54,7 @@ app = typer.Typer(
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        say(f"trimtab {version('trimtab')}")
+        say(f"trimtab {__version__}")
         raise typer.Exit
 
 
@@ -58,3 +68,26 @@ def _trimtab(
 
     Start with: trimtab init
     """
+
+
+for _command in (
+    starting.init,
+    starting.check,
+    starting.run,
+    answering.compare,
+    looking.status,
+    looking.best,
+    looking.pareto,
+    looking.tradeoffs,
+    looking.experts,
+    by_hand.ask,
+    by_hand.tell,
+    by_hand.enqueue,
+    by_hand.predict,
+):
+    app.command()(_command)
+app.command("import")(transfer.import_)
+app.command()(transfer.export)
+app.command(cls=answering.ChooseCommand)(answering.choose)
+app.command()(demo.demo)
+app.add_typer(acas.app, name="acas")
