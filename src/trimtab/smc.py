@@ -1,7 +1,7 @@
 """Sequential Monte Carlo: carry a cloud of particles from one density to another.
 
-The path is p_t ∝ exp((1 − t) old + t new), with t chosen step by step so as to keep half the
-effective sample (Del Moral, Doucet and Jasra 2006). Densities are in logs.
+The path is p_t ∝ exp((1 − t) old + t new), with t chosen step by step so as to keep a share of
+the effective sample (Del Moral, Doucet and Jasra 2006). Densities are in logs.
 """
 
 from collections.abc import Callable
@@ -20,7 +20,7 @@ Proposal = Callable[[Floats, float, np.random.Generator], tuple[Floats, Floats |
 _MOST_STAGES = 60
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cloud:
     """Weighted particles. `log_mass` estimates the log integral of their unnormalised density."""
 
@@ -73,6 +73,7 @@ def temper(
     *,
     moves: int = 5,
     propose: Proposal = differential,
+    thinning: float = 0.5,
 ) -> Cloud:
     """Return a cloud of the density that `path` reaches, from one of the density that it leaves.
 
@@ -91,7 +92,7 @@ def temper(
         if not np.isfinite(log_weights + rise).any():
             return Cloud(points, log_weights, -np.inf, step)
         left = 1.0 - reached
-        stride = left if stage == _MOST_STAGES - 1 else _stride(log_weights, rise, left)
+        stride = left if stage == _MOST_STAGES - 1 else _stride(log_weights, rise, left, thinning)
         log_mass += log_sum(log_weights + stride * rise) - log_sum(log_weights)
         log_weights = log_weights + stride * rise
         reached = 1.0 if stride == left else reached + stride
@@ -124,11 +125,11 @@ def _blend(first: Floats, second: Floats) -> Floats:
     return np.where(np.isfinite(total), total, -np.inf)
 
 
-def _stride(log_weights: Floats, rise: Floats, most: float) -> float:
-    """Return the longest step, up to `most`, that keeps half the effective size of the survivors."""
+def _stride(log_weights: Floats, rise: Floats, most: float, thinning: float) -> float:
+    """Return the longest step, up to `most`, that keeps `thinning` of the effective size."""
     alive = np.isfinite(rise + log_weights)
     log_weights, rise = log_weights[alive], rise[alive]
-    wanted = 0.5 * effective_size(log_weights)
+    wanted = thinning * effective_size(log_weights)
     if effective_size(log_weights + most * rise) >= wanted:
         return most
     low, high = -30.0, 0.0  # bisect on the log of the step

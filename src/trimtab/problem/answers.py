@@ -45,7 +45,10 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
-    """Two designs to choose between. `trials` gives their ids, or None for a predicted design."""
+    """Two designs to choose between. `trials` gives their ids, or None for a predicted design.
+
+    An `imagined` side is the other one with a few objectives changed, to make the question easy.
+    """
 
     a: dict[str, float]
     b: dict[str, float]
@@ -53,6 +56,7 @@ class Question:
     trials: tuple[int | None, int | None] = (None, None)
     objectives: Mapping[str, Objective] = field(default_factory=dict, repr=False)
     reach: Mapping[str, tuple[float, float]] = field(default_factory=dict, repr=False)
+    imagined: tuple[bool, bool] = (False, False)
 
     @property
     def predicted(self) -> tuple[bool, bool]:
@@ -60,7 +64,10 @@ class Question:
 
     @property
     def titles(self) -> tuple[str, str]:
-        a, b = ("predicted" if id_ is None else f"run {id_}" for id_ in self.trials)
+        a, b = (
+            "what if" if imagined else "predicted" if id_ is None else f"run {id_}"
+            for id_, imagined in zip(self.trials, self.imagined, strict=True)
+        )
         return f"A ({a})", f"B ({b})"
 
     def lines(self) -> list[Line]:

@@ -33,6 +33,10 @@ def listing(values: Mapping[str, Any], described: Mapping[str, Any]) -> str:
     )
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def percent(share: float) -> str:
     """Never rounds a doubt away."""
     return "over 99%" if 0.99 < share < 1 else "under 1%" if share < 0.01 else f"{share:.0%}"

@@ -27,6 +27,7 @@ from trimtab.study.ledger import Ledger
 
 if TYPE_CHECKING:
     from trimtab.study.advisor import Advisor
+    from trimtab.study.explainer import Explainer
 
 File = str | os.PathLike[str]
 Design = Trial | Mapping[str, float]
@@ -215,7 +216,7 @@ class Study:
     @_locked
     def prefer(self, *weights: Statement) -> None:
         """State preferences, in place of earlier ones. With no arguments, withdraw them."""
-        self._advisor.state(weights)
+        opening.state(self.ledger, weights)
 
     @property
     def statements(self) -> tuple[Statement, ...]:
@@ -262,26 +263,26 @@ class Study:
     @_locked
     def tradeoffs(self, expert: str | None = None) -> findings.Tradeoffs:
         """Return what the objectives are worth in terms of each other, at the best design."""
-        return self._advisor.tradeoffs(expert)
+        return self._explainer.tradeoffs(expert)
 
     @_locked
     def posterior(self, expert: str | None = None) -> findings.Posterior:
         """Return what is known of the utility's parameters."""
-        return self._advisor.posterior(expert)
+        return self._explainer.posterior(expert)
 
     @_locked
     def panel(self) -> findings.Panel:
         """Return each expert's choice, where they disagree, and answers that do not fit."""
-        return self._advisor.panel()
+        return self._explainer.panel()
 
     @_locked
     def outlook(self, expert: str | None = None) -> findings.Outlook:
         """Say whether more answers or more runs would help more."""
-        return self._advisor.outlook(expert)
+        return self._explainer.outlook(expert)
 
     @_locked
     def scores(self, expert: str | None = None) -> Floats:
-        """Return each run's worth by id, NaN unless feasible: 1 for the best, 0 for a typical one."""
+        """Return each run's worth by id: 1 for the best, 0 for a typical one, NaN if infeasible."""
         return self._advisor.scores(expert)
 
     @property
@@ -289,6 +290,12 @@ class Study:
         from trimtab.study.advisor import Advisor
 
         return Advisor(self.ledger)
+
+    @property
+    def _explainer(self) -> Explainer:
+        from trimtab.study.explainer import Explainer
+
+        return Explainer(self._advisor)
 
     # Experts' links
 

@@ -1,7 +1,8 @@
-"""Creating a study, or bringing a stored one in line with an edited definition."""
+"""Creating a study, and changing what it is after: its definition and stated preferences."""
 
 import json
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,8 @@ from trimtab.errors import InputError
 from trimtab.problem.changes import carry_over
 from trimtab.problem.checks import whole
 from trimtab.problem.definition import Problem
-from trimtab.problem.statements import statement_from_json
-from trimtab.problem.utilities import Custom, Utility, utility_to_json
+from trimtab.problem.statements import Statement, statement_from_json
+from trimtab.problem.utilities import Custom, Utility
 from trimtab.storage.store import Store
 from trimtab.strategies import NSGA2
 from trimtab.study.ledger import Ledger
@@ -29,10 +30,9 @@ def define(
     if seed is not None:
         wanted["seed"] = whole(seed, "seed", least=0)
     if utility is not None:
-        from trimtab.strategies.tastes import check_utility
+        from trimtab.strategies.tastes import Taste
 
-        wanted["utility"] = utility_to_json(utility, problem.objectives)
-        check_utility(problem, utility)
+        wanted["utility"] = Taste(problem, utility).description
     first = {"seed": secrets.randbelow(2**31), "statements": [], "queue": []} | wanted
     store = Store(path, problem, **first)
     edited = json.dumps(problem.to_json()) != json.dumps(store.settings["problem"])
@@ -60,3 +60,15 @@ def _redefine(store: Store, problem: Problem) -> None:
             "changed. First withdraw the preference, or run the queued design."
         ) from None
     store.redefine(problem, rows)
+
+
+def state(ledger: Ledger, statements: Sequence[Statement]) -> None:
+    from trimtab.problem.weights import check_statements
+
+    with ledger.transaction():
+        history = ledger.history()
+        observed = history.problem.costs(history.outcomes[history.feasible][-1000:])
+        check_statements(history.problem, statements, observed)
+        ledger.store.set("statements", [statement.to_json() for statement in statements])
+    for statement in statements:
+        ledger.functions |= statement.functions()

@@ -53,11 +53,8 @@ def _stamp(ledger: Ledger) -> str:
 
 
 def pareto_ids(ledger: Ledger) -> Ints:
-    from trimtab.strategies.designs import simulated
-
-    history = ledger.history()
-    noisy = ledger.planner.useful_models(history) if history.feasible.any() else None
-    return simulated(history, noisy).ids
+    designs = ledger.planner.designs(ledger.history())
+    return designs.undominated(designs.feasible)
 
 
 def table(history: History) -> dict[str, dict[str, Floats]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from trimtab.strategies import NSGA2, Strategy
 
 if TYPE_CHECKING:
     from trimtab.strategies.bayes import Bayes
+    from trimtab.strategies.designs import Designs
     from trimtab.strategies.guided import Guide
     from trimtab.strategies.models import Models
 
@@ -34,6 +36,7 @@ class Planner:
         self.problem = store.runs.problem
         self.setting = store.settings["strategy"]
         self.evolves = self.setting["name"] == "nsga2"
+        self._designs: Designs | None = None
 
     @cached_property
     def guide(self) -> Guide:
@@ -79,9 +82,13 @@ class Planner:
             raise InputError("The surrogates need at least two finished runs.")
         return self._bayes.models(history)
 
-    def useful_models(self, history: History) -> Models | None:
-        """Return the surrogates, unless the runs themselves map the front or are too few."""
-        try:
-            return None if self.evolves else self.models(history)
-        except InputError:
-            return None
+    def designs(self, history: History) -> Designs:
+        """Return the designs, with surrogates unless the runs map the front or are too few."""
+        from trimtab.strategies.designs import Designs
+
+        if self._designs is None or self._designs.history is not history:
+            models = None
+            with suppress(InputError):
+                models = None if self.evolves else self.models(history)
+            self._designs = Designs(history, models)
+        return self._designs
