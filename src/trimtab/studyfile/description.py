@@ -198,6 +198,8 @@ def _check_simulator(table: dict[str, Any]) -> None:
         check_keys(table, [*command_keys, *function_keys])
         if ("command" in table) == ("function" in table):
             raise InputError("Give either a command or a function.")
+        if isinstance(table.get("command"), str) and "\u00a0" in table["command"]:
+            raise InputError("The command holds a no-break space, which parts no words: retype it.")
         kind, own = ("command", command_keys) if "command" in table else ("function", function_keys)
         for key in table.keys() - own:
             raise InputError(f"The key {key!r} does not apply to a {kind}.")
