@@ -47,6 +47,10 @@ class Front(NamedTuple):
         """Return the share of the box from zero to `corner` that the front dominates."""
         return moocore.hypervolume(self.points / corner, ref=1.0)
 
+    def alerts_needed(self, surprises: float) -> float | None:
+        """Return the fewest traffic alerts that keep surprises this low, if any rule does."""
+        return min(self.points[self.points[:, 1] <= surprises, 0].tolist(), default=None)
+
     def matching(self, surprises: float) -> AlertRule:
         """Return the quietest rule with no more surprises than this, or else the nearest."""
         return self.rules[np.argmax(self.points[:, 1] <= max(surprises, self.points[-1, 1]))]
