@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from trimtab import __version__
-from trimtab.cli import acas, answering, by_hand, demo, looking, starting, transfer
+from trimtab.cli import acas, answering, browser, by_hand, demo, looking, starting, transfer
 from trimtab.cli.output import say
 from trimtab.errors import TrimtabError
 
@@ -84,6 +84,10 @@ for _command in (
     by_hand.tell,
     by_hand.enqueue,
     by_hand.predict,
+    browser.serve,
+    browser.invite,
+    browser.revoke,
+    browser.report,
 ):
     app.command()(_command)
 app.command("import")(transfer.import_)

@@ -1,0 +1,80 @@
+"""Drawing the slow conclusions in the background, so that no request waits for them."""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from trimtab.errors import TrimtabError
+from trimtab.plot.digest import CONCLUSIONS, conclude
+from trimtab.study import Study
+
+_REST = 3  # times as long as the work took, which leaves the processor to voters and runs
+_LONGEST_REST = 30.0
+_log = logging.getLogger("trimtab")
+
+
+def stamp(study: Study) -> tuple[Any, ...]:
+    """Return something that changes whenever the conclusions may."""
+    status, answers = study.status(), study.answers
+    counts = status.finished, status.failed, status.feasible, len(answers)
+    return problem_of(study.definition()), json.dumps(study.definition()), counts, answers[-1:]
+
+
+def problem_of(definition: Mapping[str, Any]) -> str:
+    return json.dumps([definition[key] for key in ("parameters", "objectives", "constraints")])
+
+
+class Analyst:
+    """Works only when asked, so a server with no dashboard open costs nothing."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._wanted, self._closed = threading.Event(), threading.Event()
+        self._done: tuple[Any, ...] | None = None
+        self._known: tuple[str, Mapping[str, Any]] = "", {}
+        self._thread = threading.Thread(target=self._work, name="trimtab analyst", daemon=True)
+        self._thread.start()
+
+    def conclusions(self, now: tuple[Any, ...]) -> tuple[Mapping[str, Any], bool]:
+        """Return the latest conclusions and whether they are those of `now`; if not, get on."""
+        current = now == self._done
+        if not current:
+            self._wanted.set()
+        problem, known = self._known
+        return known if problem == now[0] else {}, current
+
+    def close(self) -> None:
+        self._closed.set()
+        self._wanted.set()
+        self._thread.join(2)
+
+    def _work(self) -> None:
+        while self._wanted.wait() and not self._closed.is_set():
+            self._wanted.clear()
+            start, first = time.monotonic(), self._done is None
+            try:
+                self._update()
+            except TrimtabError as error:
+                _log.warning("The dashboard cannot be brought up to date: %s", error)
+            if not first:  # that one was spent on loading the numerics
+                self._closed.wait(min(_REST * (time.monotonic() - start), _LONGEST_REST))
+
+    def _update(self) -> None:
+        now = stamp(self._study)
+        if now == self._done:
+            return
+        known = self._known[1] if self._known[0] == now[0] else {}
+        for name in CONCLUSIONS:
+            if self._closed.is_set():
+                return
+            try:
+                found = conclude(self._study, name)
+            except Exception as error:  # a user's own function may raise anything
+                _log.exception("Working out the dashboard's %s failed.", name)
+                found = TrimtabError(f"{type(error).__name__}: {error}")
+            known = {**known, name: found}
+            self._known = now[0], known
+        self._done = now
