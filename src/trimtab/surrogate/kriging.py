@@ -22,7 +22,7 @@ from numba.extending import get_cython_function_address
 from trimtab.arrays import Floats, Ints
 from trimtab.jit import kernel
 
-MATERN, GAUSSIAN, ADDITIVE = 0, 1, 2
+MATERN, SMOOTH = 0, 1
 # Rows of the work array that `_variogram` fills; d more follow, one for each parameter.
 _GAMMA, _BY_SHAPE, _COMMON, _OWN = 0, 1, 2, 3
 _BLOCK = 16  # points predicted together
@@ -44,51 +44,50 @@ _ONE = np.ones(1)
 
 
 @kernel(fast=True)
-def _rise(t: float) -> float:
-    """Return 1 − exp(−t) for t ≥ 0 to rounding error, in a form that vectorises."""
-    s = (t if t < 40.0 else 40.0) / 64
-    g = 1 / 24 - s * (1 / 120 - s * (1 / 720 - s * (1 / 5040 - s / 40320)))
-    g = s * (1 - s * (1 / 2 - s * (1 / 6 - s * g)))
-    for _ in range(6):  # g(2s) = g(s) (2 − g(s)), which shrinks errors
-        g *= 2 - g
-    return g
-
-
-@kernel(fast=True)
 def _variogram(
     squares: Floats, count: int, theta: Floats, family: int, shape: float, work: Floats
 ) -> None:
     """Fill `work` with γ, ∂γ/∂shape and the factors of ∂γ/∂u_i, where u_i = θ_i squares_i.
 
-    MATERN (5/2) and GAUSSIAN depend on r² = Σ u_i, and add a linear trend: shape · r².
-    ADDITIVE is 1 − ∏ (1 − shape (1 − exp(−u_i))): a sum of curves as shape → 0, and GAUSSIAN at 1.
+    MATERN is the Matérn 5/2 of r² = Σ u_i, plus a linear trend: shape · r².
+    SMOOTH is 1 − ∏ (1 − shape · g(u_i)) with g(u) = 1 − (1 + u/8)⁻⁸, a close and cheap relative of
+    1 − exp(−u). At shape 1 it is nearly the squared exponential; towards 0, a sum of curves.
     """
     gamma, by_shape, common = work[_GAMMA], work[_BY_SHAPE], work[_COMMON]
     for p in range(count):
         gamma[p] = by_shape[p] = 0.0
-    if family == ADDITIVE:
-        for i in range(len(theta)):
-            square, own, weight = squares[i], work[_OWN + i], theta[i]
+    for i in range(len(theta)):
+        square, own, weight = squares[i], work[_OWN + i], theta[i]
+        if family == MATERN:
             for p in range(count):
-                g = _rise(weight * square[p])
-                inverse = 1 / (1 - shape * g)
-                gamma[p] += shape * g * (1 - gamma[p])
-                by_shape[p] += g * inverse
-                own[p] = shape * (1 - g) * inverse
+                by_shape[p] += weight * square[p]
+            continue
+        for p in range(count):
+            e = u = weight / 8 * square[p]
+            for _ in range(3):
+                e *= 2 + e  # ends as (1 + u)⁸ − 1, with no cancellation
+            whole, rest = 1 + e, 1 + (1 - shape) * e
+            inverse = 1 / (whole * rest * (1 + u))
+            gamma[p] += shape * e * inverse * rest * (1 + u) * (1 - gamma[p])
+            by_shape[p] += e * inverse * whole * (1 + u)
+            own[p] = shape * inverse * whole
+    if family == SMOOTH:
         for p in range(count):
             common[p] = 1 - gamma[p]
             by_shape[p] *= common[p]
         return
-    for i in range(len(theta)):
-        square, weight = squares[i], theta[i]
-        for p in range(count):
-            by_shape[p] += weight * square[p]
-    own, matern = work[_OWN], 1.0 if family == MATERN else 0.0
+    own = work[_OWN]
     for p in range(count):
         r2 = by_shape[p]
-        s = matern * math.sqrt(6 * r2)
-        g = _rise(s + (1 - matern) * r2)
-        gamma[p] = g - (s + s * s / 3) * (1 - g) + shape * r2
+        s = math.sqrt(6 * r2)
+        # g = 1 − exp(−s) to rounding error, in a form that vectorises: a series at s / 64, then
+        # g(2t) = g(t) (2 − g(t)), which shrinks errors.
+        t = (s if s < 40.0 else 40.0) / 64
+        g = 1 / 24 - t * (1 / 120 - t * (1 / 720 - t * (1 / 5040 - t / 40320)))
+        g = t * (1 - t * (1 / 2 - t * (1 / 6 - t * g)))
+        for _ in range(6):
+            g *= 2 - g
+        gamma[p] = g - (s + 2 * r2) * (1 - g) + shape * r2
         common[p] = (1 + s) * (1 - g) + shape
         own[p] = 1.0
 
@@ -183,7 +182,7 @@ def evidence(
             common[p] *= gamma[p] - through_unit
         out[b, d] = total * shapes[b]
         for i in range(d):
-            square, own = squares[features[b]][i], work[_OWN + i * (families[b] == ADDITIVE)]
+            square, own = squares[features[b]][i], work[_OWN + i * (families[b] == SMOOTH)]
             total = 0.0
             for p in range(pairs):
                 total += common[p] * own[p] * square[p]
@@ -265,7 +264,7 @@ def krige(
                 total += c[j]
             c[0] = 1 - total  # now the kriging weights
             for i in range(d):
-                own, run = work[_OWN + i * (family == ADDITIVE)][b * n :], runs[i]
+                own, run = work[_OWN + i * (family == SMOOTH)][b * n :], runs[i]
                 here, by_mean, by_variance = x[first + b, i], 0.0, 0.0
                 for j in range(n):
                     slope = common[j] * own[j] * (here - run[j])

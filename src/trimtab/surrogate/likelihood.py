@@ -10,7 +10,7 @@ import numpy as np
 from trimtab.arrays import Floats, Ints
 from trimtab.ascent import ascend
 from trimtab.surrogate.inputs import Inputs
-from trimtab.surrogate.kriging import ADDITIVE, evidence
+from trimtab.surrogate.kriging import SMOOTH, evidence
 from trimtab.surrogate.process import Kernel, nugget
 
 FAMILY, LOGGED, WARPED, NOISY = range(4)
@@ -20,12 +20,12 @@ LEVEL, SHAPE, NOISE, BEND, OWN = range(CHOICES, CHOICES + 5)
 # Student priors: centre, scale, degrees of freedom below and above the centre; then the bounds.
 _PRIORS = {
     LEVEL: (0.0, 1.5, 2.0, 20.0, -16.0, 6.0),
-    SHAPE: (-1.5, 2.0, 2.0, 4.0, -20.0, 6.0),
+    SHAPE: (-1.0, 2.0, 2.0, 4.0, -20.0, 6.0),
     NOISE: (-4.0, 3.0, 2.0, 20.0, -23.0, 5.0),
     BEND: (0.0, 3.0, 2.0, 2.0, -70.0, 70.0),
     OWN: (0.0, 1.2, 2.0, 4.0, -20.0, 9.0),
 }
-TYPICAL = 3.0
+_TYPICAL_WEIGHT = 3.0  # Σ θ at the prior's centre
 
 
 def blank_setting(d: int, family: int, logged: int = 0, warped: int = 0, noisy: int = 0) -> Floats:
@@ -41,7 +41,7 @@ def kernel_of(setting: Floats, inputs: Inputs) -> Kernel:
 
 def _priors(d: int) -> Floats:
     table = np.array([_PRIORS[min(column, OWN)] for column in range(LEVEL, OWN + d)]).T
-    table[0, 0] = np.log(TYPICAL / max(d, 1))  # distances in the cube grow with √d
+    table[0, 0] = np.log(_TYPICAL_WEIGHT / max(d, 1))  # distances in the cube grow with √d
     return table
 
 
@@ -75,7 +75,7 @@ class Likelihood:
         free = free[:, CHOICES:]
         centre, *_, least, most = self._priors
         lower, upper = np.where(free, least, centre), np.where(free, most, centre)
-        upper[choices[:, FAMILY] == ADDITIVE, SHAPE - CHOICES] = -0.02
+        upper[choices[:, FAMILY] == SMOOTH, SHAPE - CHOICES] = -1e-3
 
         def objective(hyper: Floats, rows: Ints) -> tuple[Floats, Floats]:
             value, gradient = self.density(hyper, choices[rows], metrics[rows])

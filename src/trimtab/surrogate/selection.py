@@ -1,6 +1,6 @@
 """Choosing each metric's model by evidence.
 
-The choices (variogram family, log inputs, output warp, noise) make 24 models. We climb among
+The choices (variogram family, log inputs, output warp, noise) make 16 models. We climb among
 them: the reigning model is refitted from its last values, and meets challengers that differ from
 it in one way. Challenges thin out as runs accumulate, when they cost more and win less often.
 """
@@ -9,13 +9,14 @@ import numpy as np
 
 from trimtab.arrays import Floats, Ints
 from trimtab.surrogate.inputs import Inputs
-from trimtab.surrogate.kriging import ADDITIVE, GAUSSIAN, MATERN
+from trimtab.surrogate.kriging import MATERN, SMOOTH
 from trimtab.surrogate.likelihood import (
     BEND,
     CHOICES,
     FAMILY,
     LOGGED,
     NOISY,
+    OWN,
     WARPED,
     Likelihood,
     blank_setting,
@@ -23,10 +24,11 @@ from trimtab.surrogate.likelihood import (
 
 # What each choice must earn, in nats. A maximum over hyper-parameters flatters the flexible
 # models, and these stand in for the integral that would not.
-_FAMILY_PRICE = np.array([0.0, 1.0, 1.0])
-_OPTION_PRICE = np.array([1.0, 2.0, 2.0])
-_OPENING = [(MATERN, 0, 0, 0), (ADDITIVE, 0, 0, 0), (ADDITIVE, 1, 1, 0), (GAUSSIAN, 0, 0, 1)]
-_KINDS = 7  # of challenger
+_PRICES = np.array([1.0, 1.0, 2.0, 2.0])
+_OPENING = [(MATERN, 0, 0, 0), (SMOOTH, 0, 0, 0), (SMOOTH, 1, 1, 0), (SMOOTH, 0, 0, 1)]
+# What each kind of challenger changes. One with another family, or no change, starts afresh.
+_CHANGES = [[FAMILY], [WARPED], [NOISY], [LOGGED], [LOGGED, WARPED], []]
+_KINDS = len(_CHANGES)
 _SCOUTING_RUNS = 48
 _STEPS, _MARGIN = 40, 2.0
 
@@ -70,14 +72,11 @@ def choose_settings(
 
 
 def _challengers(settings: Floats, turn: int) -> Floats:
-    rivals, kind = settings.copy(), turn % _KINDS
-    blank = blank_setting(settings.shape[1] - len(blank_setting(0, 0)), MATERN)
-    if kind in (0, 3):
-        rivals[:, FAMILY] = (rivals[:, FAMILY] + (1 if kind == 0 else 2)) % 3
-    flips = {1: [WARPED], 2: [NOISY], 4: [LOGGED], 5: [LOGGED, WARPED]}.get(kind, [])
+    rivals, flips = settings.copy(), _CHANGES[turn % _KINDS]
     rivals[:, flips] = 1 - rivals[:, flips]
-    if kind in (0, 3, 6):  # a fresh start, which also escapes a poor local maximum
-        rivals[:, CHOICES:] = blank[CHOICES:]
+    if flips in ([], [FAMILY]):
+        d = settings.shape[1] - OWN
+        rivals[:, CHOICES:] = blank_setting(d, MATERN)[CHOICES:]
         rivals[:, BEND] = settings[:, BEND]
     return rivals
 
@@ -89,7 +88,7 @@ def _contest(likelihood: Likelihood, rivals: Floats, offered: Floats) -> Floats:
     settings, metrics = rivals.reshape(k * q, -1), np.tile(np.arange(q), k)
     distinct = _first_of_each(np.column_stack([metrics, settings[:, : BEND + 1]]))
     settings, metrics = settings[distinct], metrics[distinct]
-    price = _FAMILY_PRICE[settings[:, FAMILY].astype(int)] + settings[:, 1:CHOICES] @ _OPTION_PRICE
+    price = settings[:, :CHOICES] @ _PRICES
     settings, value = likelihood.maximise(settings, metrics, price, _STEPS, _MARGIN)
     order = np.lexsort((-value, metrics))
     return settings[order[np.searchsorted(metrics[order], np.arange(q))]]
