@@ -27,6 +27,7 @@ Probes = Callable[[], tuple[Floats, Floats, Floats]]
 
 MOST_BOXES = 4000  # about where sampling becomes the quicker
 PARTICLES = (1024, 2048)  # as points; as boxes
+_WELL_KNOWN = 0.1  # a latent standard deviation; the data's own is 1
 
 
 def expected_improvement(
@@ -73,6 +74,28 @@ def _term_gain(
     log_shares = log_weights + mixture.log_densities(points)[0] - mixture.log_box_mass(boxes)[owner]
     shares = np.bincount(owner, np.exp(np.minimum(log_shares, 600.0)))
     return BoxGain(axes, term, Boxes(boxes.levels, boxes.low, boxes.high, shares))
+
+
+def luck_discounted(mean: Floats, std: Floats, caution: Floats) -> tuple[Floats, Floats]:
+    """Return latent means worsened by up to `caution` standard deviations, and the slope in std.
+
+    Independent processes let a little-known design be lucky in every objective at once, which
+    objectives that conflict do not allow. A search for that luck ends in the corners of the design
+    space. The discount fades faster than the doubt, so good models keep the plain criterion.
+    """
+    share = std / np.hypot(std, _WELL_KNOWN)
+    return mean + caution * share * std, caution * share * (2 - share**2)
+
+
+def cautious(gain: Gain, caution: Floats) -> Gain:
+    """Return the gain at the means that `luck_discounted` gives."""
+
+    def discounted(mean: Floats, std: Floats, gradient: bool = False) -> Value:
+        worse, slope = luck_discounted(mean, std, caution)
+        log_gain, by_mean, by_std = gain(worse, std, gradient)
+        return log_gain, by_mean, None if by_mean is None else by_std + slope * by_mean
+
+    return discounted
 
 
 def _sum(gains: list[Gain]) -> Gain:

@@ -73,10 +73,12 @@ class Wish:
         """Return the term without the rewards that would turn a search into a lottery.
 
         An exponential weight multiplies the criterion by exp(σ² / 2 scale²), which favours the
-        least known design however bad it is likely to be.
+        least known design however bad it is likely to be. So does the room beyond the ideal,
+        often physically impossible, whose reward compounds over the objectives.
         """
         term, factors = self.term, []
         meeting = self.front[(self.front <= [f.extent(_CORE)[1] for f in term.factors]).all(axis=1)]
+        doubt = Factor.of(Piece(high=0.0, height=-2 * log(len(term.factors))), Piece(0.0))
         best = (meeting if len(meeting) else self.front).min(axis=0)
         for factor, anchor in zip(term.factors, best, strict=True):
             low, high = factor.extent()
@@ -87,7 +89,7 @@ class Wish:
                 factor *= Factor.of(gentler * reach)
             elif term.joint is not None and factor.extent(_CORE)[0] == -inf:
                 factor *= Factor.of(Piece(factor.start - BEYOND))
-            factors.append(factor)
+            factors.append(factor * doubt)
         return replace(term, factors=tuple(factors))
 
     def _depths(self, costs: Floats, points: Floats) -> Floats:

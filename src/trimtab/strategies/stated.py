@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from trimtab.criteria.improvement import Gain
     from trimtab.strategies.models import Models
 
-_RANDOM_PROBES = 128
+_RANDOM_PROBES = 96
+_PAST_WORST_SEEN = 0.25  # how far, in ranges of the results, a predicted nadir is believed
 _FAR_TAIL, _NO_WEIGHT, _PER_SPAN_MISSED = -500.0, -600.0, 50.0  # in log weight
 
 
@@ -38,37 +39,38 @@ class Stated:
     ) -> tuple[Gain, Floats]:
         """Return the logarithm of the expected improvement, and designs to start the search at."""
         # Imported here, so that judging finished runs does not load the compiler.
+        from trimtab.criteria import improvement
         from trimtab.criteria.axis import Axis
-        from trimtab.criteria.improvement import expected_improvement
 
         problem = history.problem
         m = len(problem.objectives)
-        incumbents = problem.costs(models.incumbents)
+        reached = problem.costs(models.incumbents)
         if m == 1:  # every weight ranks the results alike, so the flat one serves
-            starts = models.incumbent_x[np.argsort(incumbents[:, 0])[:3]]
-            frame = Frame.of(incumbents, incumbents)
+            starts = models.incumbent_x[np.argsort(reached[:, 0])[:3]]
+            frame = Frame.of(reached, reached)
             terms = [Term((Factor.of(Piece(high=0.0)),))]
             if problem.folded[0] and frame.ideal[0] == 0:  # on target: look for more of the same
-                terms, incumbents = weigh(problem, (), frame), incumbents[:0]
+                terms, reached = weigh(problem, (), frame), reached[:0]
         else:
-            starts, predicted = models.front
-            front = np.vstack([problem.costs(predicted), incumbents])
-            frame = Frame.of(front, problem.costs(models.observed))
+            starts, (front, frame) = models.front[0], _credible_front(models, reached)
             terms = _terms(problem, history.statements, frame)
-            terms = aim(terms, frame.scale(front), frame.scale(incumbents))
+            terms = aim(terms, frame.scale(front), frame.scale(reached))
         limits = zip(problem.lower[:m], problem.upper[:m], problem.folded, strict=True)
         axes = [
             Axis(models.warps[j], frame.ideal[j], frame.span[j], *limit)
             for j, limit in enumerate(limits)
         ]
+        # Between two ends, neither direction is the lucky one.
+        caution = np.array([0.0 if axis.two_sided else min((m - 1) / 2, 1.0) for axis in axes])
 
         def probes() -> tuple[Floats, Floats, Floats]:
             random = rng.random((_RANDOM_PROBES, history.x.shape[1]))
             x = np.vstack([starts, problem.space.snap(random)])
-            mean, std = models.latent(x)
-            return mean[:, :m], std[:, :m], models.log_feasible(x)
+            mean, std = (each[:, :m] for each in models.latent(x))
+            return improvement.luck_discounted(mean, std, caution)[0], std, models.log_feasible(x)
 
-        return expected_improvement(axes, terms, frame.scale(incumbents), probes, rng), starts
+        gain = improvement.expected_improvement(axes, terms, frame.scale(reached), probes, rng)
+        return improvement.cautious(gain, caution), starts
 
     def cache(self) -> dict[str, Floats]:
         return {}
@@ -143,6 +145,24 @@ def wish_note(
         f"{subject} looks out of reach: it lies beyond the predicted front, so it cannot be met. "
         f"The search aims at the nearest part of the front, around {nearest}."
     )
+
+
+def _credible_front(models: Models, reached: Floats) -> tuple[Floats, Frame]:
+    """Return the predicted and the reached costs, and as much of their range as is believable."""
+    costs, (x, predicted) = models.problem.costs, models.front
+    seen, (mean, std) = costs(models.fit.outcomes), models.latent(x)
+    sure = np.maximum(*(costs(models.unwarp(mean + k * std)) for k in (-2, 2)))
+    least, most = np.nanmin(seen, axis=0), np.nanmax(seen, axis=0)
+    # Different designs with the same best result suggest a limit, such as zero or 100%.
+    best = reached.min(axis=0)
+    level = (np.unique(reached, axis=0) <= best + 1e-9 * (most - least)).sum(axis=0) > 1
+    ideal = np.where(level, best, np.minimum(best, sure.min(axis=0)))
+    worst = np.maximum(most + _PAST_WORST_SEEN * (most - least), best)
+    front = np.vstack([np.minimum(costs(predicted), worst), reached])
+    frame = Frame.of(front, seen)
+    # The nadir stays where the hopeful front puts it, or the search would never get that far.
+    lift = np.clip(ideal - frame.ideal, 0, 0.75 * frame.span)
+    return front, Frame(frame.ideal + lift, frame.span - lift)
 
 
 def _terms(problem: Problem, statements: Sequence[Statement], frame: Frame) -> list[Term]:
