@@ -14,7 +14,7 @@ from trimtab.problem.rows import State
 from trimtab.study import Study
 from trimtab.study.spreadsheets import merge_runs
 from trimtab.tables.report import ImportReport
-from trimtab.tables.runs import read_runs, run_fields
+from trimtab.tables.runs import FileRuns, read_runs, run_fields
 from trimtab.tables.table import read_tables
 
 MAX_ROWS = 100_000
@@ -53,43 +53,44 @@ def open_alternatives(
     reading: dict[str, Any],
 ) -> tuple[Study, ImportReport]:
     """Create or resume the study of a table. With no objectives, it goes on as it was."""
-    if store.exists():
-        with Study.open(store) as earlier:
-            if earlier.parameters:
-                raise InputError(f"{store} is a study with a simulator: name another --study.")
-            if not objectives:
-                objectives = earlier.objectives
-                constraints = constraints or list(earlier.constraints)
-                given = {key: value for key, value in reading.items() if value}
-                reading = (earlier.ledger.memo(_MEMO) or {}) | given
+    earlier = Study.open(store) if store.exists() else None
+    if earlier and earlier.parameters:
+        raise InputError(f"{store} is a study with a simulator: name another --study.")
+    if earlier and not objectives:
+        objectives, constraints = earlier.objectives, constraints or list(earlier.constraints)
+        given = {key: value for key, value in reading.items() if value}
+        reading = (earlier.ledger.memo(_MEMO) or {}) | given
     if not objectives:
         raise InputError("Name the columns that matter: --minimize price mass --maximize range")
 
     problem = Problem({}, objectives, constraints or ())
+    recorded = earlier.ledger.runs.names if earlier else []
     needed = [[name] for name in problem.metric_names]
     tables, notes = read_tables(file, run_fields(problem)[0], needed, **reading)
     if not 0 < (count := sum(map(len, tables))) <= MAX_ROWS:
         raise InputError(f"{file} has {count:,} rows of data; choose takes 1 to {MAX_ROWS:,}.")
-    parts = [read_runs(table, problem) for table in tables]
+    parts = [read_runs(table, problem, recorded) for table in tables]
     objectives = {
         name: replace(each, unit=each.unit or tables[0].unit(tables[0].found[name]) or "")
         for name, each in objectives.items()
     }
 
+    if earlier and not set(problem.metric_names) <= set(recorded):
+        _follow(earlier, parts, ImportReport("", ""))  # a metric is recorded before it is promoted
     study = Study({}, objectives, problem.constraints, path=store)
-    with study.ledger.transaction():
-        report = merge_runs(study.ledger, parts, ImportReport(file.name, "row", notes=notes))
-        _retire_others(study, [row.id for row in report.rows if row.id is not None])
-        study.ledger.set_memo(_MEMO, reading)
-    return study, report
+    study.ledger.set_memo(_MEMO, reading)
+    return study, _follow(study, parts, ImportReport(file.name, "row", notes=notes))
 
 
-def _retire_others(study: Study, present: list[int]) -> None:
-    """A row that was edited or deleted must not be recommended. Answers about it still count."""
-    runs = study.ledger.runs
-    gone = np.setdiff1d(np.flatnonzero(runs.is_in(State.FINISHED)), present)
-    if len(gone):
-        rows = runs.rows(gone)
-        rows.state[:] = State.FAILED
-        rows.details = {id_: {"reason": "it is no longer in the table"} for id_ in gone.tolist()}
-        study.ledger.store.put(rows)
+def _follow(study: Study, parts: list[FileRuns], report: ImportReport) -> ImportReport:
+    """Take in the table's rows, and retire those that were edited or deleted. Answers stay."""
+    ledger = study.ledger
+    with ledger.transaction():
+        present = [row.id for row in merge_runs(ledger, parts, report).rows if row.id is not None]
+        gone = np.setdiff1d(np.flatnonzero(ledger.runs.is_in(State.FINISHED)), present)
+        if len(gone):
+            rows = ledger.runs.rows(gone)
+            rows.state[:] = State.FAILED
+            rows.details = {id_: {"reason": "it has left the table"} for id_ in gone.tolist()}
+            ledger.store.put(rows)
+    return report

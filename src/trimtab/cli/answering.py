@@ -34,6 +34,7 @@ def compare(
     Answers may also be piped in, as words: a, b, tie, skip, undo, quit.
     """
     from trimtab.cli import views
+    from trimtab.problem.display import counted
     from trimtab.studyfile import open_study
 
     study = open_study(path)
@@ -43,11 +44,8 @@ def compare(
         )
     study = open_study(path, write=True)
     answered = _interview(study, expert, rule, questions, as_json)
-    if as_json:
-        show_json({"answered": answered} | views.recommendation_json(study.best()))
-    else:
-        say(f"\nRecorded {views.counted(answered, 'answer')}.\n")
-        views.show_recommendation(study.best())
+    say(f"\nRecorded {counted(answered, 'answer')}.\n", error=as_json)
+    views.recommend(study, as_json, answered=answered)
 
 
 def _interview(study: Study, expert: str | None, rule: str, limit: int | None, aside: bool) -> int:
@@ -129,7 +127,7 @@ def choose(
     row = next(row for row in report.rows if row.id == best.trial.id)
     if as_json:
         place = {"sheet": row.sheet, "line": row.line, "study": str(study.path)}
-        show_json({"answered": answered} | views.recommendation_json(best) | place)
+        show_json({"answered": answered, "best": views.recommendation_json(best), **place})
         return
     say()
     views.show_recommendation(best)

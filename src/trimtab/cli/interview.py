@@ -6,7 +6,7 @@ from contextlib import suppress
 from trimtab.cli import views
 from trimtab.cli.keys import replies
 from trimtab.cli.output import say
-from trimtab.errors import Exhausted, InputError
+from trimtab.errors import Exhausted, InputError, NothingFeasible
 from trimtab.problem.answers import Question
 from trimtab.study import Study
 
@@ -78,8 +78,9 @@ class Interview:
 
     def _show_progress(self) -> None:
         study = self._study
-        best = study.best(self._expert)
-        say(f"Leading ({best.chance}): {views.summary(best.trial, best.problem)}")
+        with suppress(NothingFeasible):
+            best = study.best(self._expert)
+            say(f"Leading ({best.chance}): {views.summary(best.trial, best.problem)}")
         outlook = study.outlook(self._expert)
         if outlook.settled and not self._settled:
             say(f"\n{outlook.advice}")

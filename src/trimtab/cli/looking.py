@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,13 +16,6 @@ if TYPE_CHECKING:
 _SHOWN_ROWS = 50
 
 
-def status_json(study: Study, budget: int | None) -> dict[str, Any]:
-    from trimtab.cli.views import trial_json
-
-    state = study.status()
-    return vars(state) | {"budget": budget, "best": state.best and trial_json(state.best)}
-
-
 def status(path: StudyPath, as_json: AsJson = False) -> None:
     """Show how far a study has come."""
     from trimtab.cli import views
@@ -30,10 +23,11 @@ def status(path: StudyPath, as_json: AsJson = False) -> None:
 
     file = None if is_data(path) else read_study_file(path)
     study, budget = open_study(file or path), file.budget if file else None
-    if as_json:
-        show_json(status_json(study, budget))
-        return
     state, problem = study.status(), study.ledger.problem
+    if as_json:
+        best = state.best and views.trial_json(state.best)
+        show_json(vars(state) | {"budget": budget, "best": best})
+        return
     runs = f"{state.finished:,} finished ({state.feasible:,} feasible), {state.failed:,} failed"
     queued = f", {state.queued:,} queued" * bool(state.queued)
     lines = {"Runs": f"{runs}, {state.running:,} running{queued}"}

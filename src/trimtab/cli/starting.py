@@ -9,7 +9,7 @@ import typer
 
 from trimtab.cli.options import AsJson, TomlPath, quoted
 from trimtab.cli.output import say, show_json, show_table
-from trimtab.errors import InputError, NothingFeasible
+from trimtab.errors import InputError
 from trimtab.examples import STARTERS, copy_starter
 
 
@@ -35,7 +35,7 @@ def check(
 ) -> None:
     """Check a study file and try one run. Nothing is recorded."""
     from trimtab.cli import views
-    from trimtab.problem.display import listing, quantity
+    from trimtab.problem.display import counted, listing, quantity
     from trimtab.runners import Command
     from trimtab.runners.durations import in_words
     from trimtab.studyfile import open_study, read_study_file
@@ -52,7 +52,7 @@ def check(
         "constraint": len(problem.constraints),
     }
     if not as_json:
-        say(f"{path} is valid: {', '.join(views.counted(n, what) for what, n in sizes.items())}.")
+        say(f"{path} is valid: {', '.join(counted(n, what) for what, n in sizes.items())}.")
     if simulator is None or not simulate:
         if as_json:
             show_json({"valid": True, "run": None})
@@ -101,7 +101,6 @@ def run(
     interruption, the same command carries on.
     """
     from trimtab.cli import views
-    from trimtab.cli.looking import status_json
     from trimtab.runners import Command
     from trimtab.studyfile import open_study, read_study_file
 
@@ -130,16 +129,8 @@ def run(
         say("\nInterrupted. Nothing is lost: the same command carries on.", error=True)
         raise typer.Exit(130) from None
 
-    try:
-        best, shortfall = study.best(), ""
-    except NothingFeasible as error:
-        best, shortfall = None, str(error)
-    if as_json:
-        recommendation = best and views.recommendation_json(best)
-        show_json(status_json(study, budget) | {"recommendation": recommendation})
-    elif best is None:
-        say(shortfall)
-    else:
-        views.show_recommendation(best)
-        if len(study.objectives) > 1 and not study.answers:
-            say(f"\nTo say what you prefer: trimtab compare {quoted(path)}")
+    state = study.status()
+    counts = {key: getattr(state, key) for key in ("finished", "failed", "feasible", "spent")}
+    views.recommend(study, as_json, **counts, budget=budget)
+    if not as_json and state.feasible and len(study.objectives) > 1 and not study.answers:
+        say(f"\nTo say what you prefer: trimtab compare {quoted(path)}")

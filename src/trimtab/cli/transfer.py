@@ -55,7 +55,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write every run to a spreadsheet."""
-    from trimtab.cli.views import counted
+    from trimtab.problem.display import counted
     from trimtab.studyfile import open_study
     from trimtab.tables.writing import holds_other_data
 

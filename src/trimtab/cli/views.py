@@ -5,20 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from trimtab.cli.output import say, show_table
+from trimtab.cli.output import say, show_json, show_table
+from trimtab.errors import NothingFeasible
 from trimtab.problem.answers import Answer, Question
 from trimtab.problem.definition import Problem
 from trimtab.problem.display import listing, number, percent, quantity
 from trimtab.problem.findings import Recommendation, Tradeoffs
 from trimtab.problem.runs import Trial
+from trimtab.study import Study
 
 
 def titled(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit else name
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def trial_json(trial: Trial) -> dict[str, Any]:
@@ -75,6 +73,19 @@ def show_trials(trials: Iterable[Trial], problem: Problem) -> None:
         rows.append([trial.id, *(quantity(values.get(n, "")) for n in [*described, *named])])
     header = ["run", *(titled(name, each.unit) for name, each in described.items()), *named]
     show_table(header, rows, "r" * (1 + len(described)))
+
+
+def recommend(study: Study, as_json: bool, **more: Any) -> None:
+    """End a command that did its work with the best design, or with why there is none yet."""
+    try:
+        best = study.best()
+    except NothingFeasible as error:
+        best = None
+        say(error, error=as_json)
+    if as_json:
+        show_json(more | {"best": best and recommendation_json(best)})
+    elif best:
+        show_recommendation(best)
 
 
 def show_recommendation(best: Recommendation) -> None:

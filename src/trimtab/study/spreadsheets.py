@@ -74,8 +74,7 @@ def _add(ledger: Ledger, part: FileRuns, rows: Ints) -> Ints:
             extras[at] = {name: texts[row] for name, texts in part.labels.items() if texts[row]}
     return ledger.add_many(
         part.values[rows],
-        {name: column[rows] for name, column in part.metrics.items()},
-        {name: column[rows] for name, column in part.errors.items()},
+        *part.numbers(rows),
         extras,
         {at: part.reason(rows[at]) for at in np.flatnonzero(part.failed[rows]).tolist()},
     )
@@ -87,36 +86,31 @@ def _complete(ledger: Ledger, part: FileRuns, ids: Ints) -> Mask:
     A number that the study has is never replaced.
     """
     runs, at = ledger.runs, np.flatnonzero(ids >= 0)
-    blank = np.full(len(runs), np.nan)
-    means = dict(runs.metric_columns())
-    errors = dict(zip(runs.names, runs.errors.T, strict=True))
+    blank, recorded = np.full(len(runs), np.nan), runs.metric_columns()
     updated = np.zeros(len(ids), bool)
     updated[at] = runs.is_in(State.RUNNING)[ids[at]]
     for name, column in part.metrics.items():
-        updated[at] |= np.isnan(means.get(name, blank)[ids[at]]) & ~np.isnan(column[at])
-    if not updated.any():
-        return updated
+        updated[at] |= np.isnan(recorded.get(name, blank)[ids[at]]) & ~np.isnan(column[at])
+    if updated.any():
+        ledger.complete(ids[updated], *part.numbers(updated))
+        _end(ledger, part, np.flatnonzero(updated), ids[updated])
+    return updated
 
-    def merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-        columns = {name: old.get(name, blank)[ids[updated]] for name in [*old, *new]}
-        for name, column in new.items():
-            columns[name] = np.where(np.isnan(columns[name]), column[updated], columns[name])
-        return columns
 
-    rows = runs.rows(ids[updated])
-    rows.fill(merged(means, part.metrics), merged(errors, part.errors))
+def _end(ledger: Ledger, part: FileRuns, at: Ints, ids: Ints) -> None:
+    """Give completed runs the state that their rows in the file have."""
+    rows = ledger.runs.rows(ids)
     asked = rows.state == State.RUNNING
-    rows.values[asked] = part.values[updated][asked]  # as it was really run, rounding and all
+    rows.values[asked] = part.values[at][asked]  # as it was really run, rounding and all
     rows.times[asked, 1] = time.time()
-    for i, row in enumerate(np.flatnonzero(updated).tolist()):
-        details = rows.details.setdefault(int(ids[row]), {})
+    for i, (row, id_) in enumerate(zip(at.tolist(), ids.tolist(), strict=True)):
+        details = rows.details.setdefault(id_, {})
         if not part.failed[row]:
             rows.state[i] = State.FINISHED
             details.pop("reason", None)
         elif asked[i]:
             rows.state[i], details["reason"] = State.FAILED, part.reason(row)
     ledger.store.put(rows)
-    return updated
 
 
 def _row_reports(

@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from trimtab.errors import InputError
-from trimtab.problem.checks import one_of
+from trimtab.problem.checks import one_of, whole
 from trimtab.problem.definition import Problem
 from trimtab.problem.objectives import Objective
 from trimtab.problem.parameters import Choice, Float, Int, Parameter
 from trimtab.problem.statements import Statement, statement_from_json
-from trimtab.problem.utilities import Utility, utility_from_json, utility_to_json
+from trimtab.problem.utilities import FixedNoise, Utility, utility_from_json, utility_to_json
 from trimtab.runners import Cluster, Command
 from trimtab.runners.durations import to_seconds
 from trimtab.strategies import NSGA2
 from trimtab.studyfile import schema
 from trimtab.studyfile.functions import NamedFunction
-from trimtab.studyfile.schema import check_keys, misplaced, validated
+from trimtab.studyfile.schema import check_keys, keys_of, misplaced, validated
 from trimtab.studyfile.syntax import read_toml
 
 SUFFIX = ".trimtab"
@@ -89,6 +89,8 @@ def read_study_file(file: str | PathLike[str]) -> StudyFile:
                 'constraints is a list at the top of the file: constraints = ["stress <= 300"]'
             )
         top = validated(schema.Top, tables)
+        for key, least in (("budget", 0), ("workers", 1), ("seed", 0)):
+            whole(tables.get(key, least), key, least)
         problem = Problem(
             {name: _parameter(name, table) for name, table in top.parameters.items()},
             {name: _objective(name, table) for name, table in top.objectives.items()},
@@ -125,7 +127,7 @@ def _parameter(name: str, table: Any) -> Parameter:
             listed = validated(schema.ChoiceTable, table)
             one_of(listed.type.lower(), ("choice", "categorical"), "type, for a list of choices:")
             return Choice(listed.choices, unit=listed.unit)
-        check_keys(table, [*schema.RangeTable.model_fields, "choices"])
+        check_keys(table, [*keys_of(schema.RangeTable), "choices"])
         span = validated(schema.RangeTable, table)
         kind = _RANGES[one_of(span.type.lower(), _RANGES, "type")]
         return kind(span.low, span.high, log=span.log, unit=span.unit)
@@ -185,15 +187,15 @@ def _utility(
             if (key in table) != (kind == owner):
                 verb = "needs" if kind == owner else "does not take"
                 raise InputError(f"The kind {kind!r} {verb} the key {key!r}.")
-        noise = checked.noise and validated(schema.NoiseTable, checked.noise).model_dump()
-        utility = utility_from_json({**table, "kind": kind, "noise": noise}, functions)
+        check_keys(checked.noise or {}, keys_of(FixedNoise))
+        utility = utility_from_json({**table, "kind": kind}, functions)
         utility_to_json(utility, problem.objectives)  # which checks it against the objectives
         return utility
 
 
 def _check_simulator(table: dict[str, Any]) -> None:
     command_keys = [key for key in inspect.signature(Command).parameters if key != "base"]
-    function_keys = list(schema.FunctionTable.model_fields)
+    function_keys = keys_of(schema.FunctionTable)
     with _at("[simulator]"):
         check_keys(table, [*command_keys, *function_keys])
         if ("command" in table) == ("function" in table):
@@ -207,5 +209,5 @@ def _check_simulator(table: dict[str, Any]) -> None:
 
 def _cluster(table: dict[str, Any]) -> Cluster:
     with _at("[cluster]"):
-        check_keys(table, inspect.signature(Cluster).parameters)
+        check_keys(table, keys_of(Cluster))
         return Cluster(**table)

@@ -1,40 +1,47 @@
-"""The keys of a study file and their types. What the values mean is checked by their classes."""
+"""The keys of a study file and their types. What the values mean is checked by their classes.
+
+These are plain dataclasses: a validation library would be a third of what `trimtab status` takes.
+"""
 
 from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from dataclasses import MISSING, dataclass, field, fields
+from typing import Any, TypeVar, get_args, get_origin
 
 from trimtab.errors import InputError, suggestion
 
-Model = TypeVar("Model", bound=BaseModel)
+Table = dict[str, Any]
+Model = TypeVar("Model")
 _OTHER_WORDS = {
     "min": "low", "lower": "low", "max": "high", "upper": "high", "values": "choices",
     "options": "choices", "levels": "choices", "direction": "goal", "variables": "parameters",
     "metrics": "objectives", "trials": "budget", "runs": "budget", "jobs": "workers",
 }  # fmt: skip
-_EXPECTED = {"dict_type": "a table", "model_type": "a table", "list_type": "a list in [ ]"}
+_IN_WORDS = {
+    int: "a whole number",
+    str: "text in quotes",
+    bool: "true or false",
+    list: "a list in [ ]",
+    dict: "a table",
+}
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
-
-
-class Top(_Table):
-    budget: int | None = Field(None, ge=0)
-    workers: int = Field(1, ge=1)
-    seed: int | None = Field(None, ge=0)
+@dataclass
+class Top:
+    objectives: Table
+    parameters: Table = field(default_factory=dict)
+    constraints: list[str] = field(default_factory=list)
+    budget: int | None = None
+    workers: int = 1
+    seed: int | None = None
     strategy: Any = "bayes"
-    constraints: list[str] = []
-    parameters: dict[str, Any] = {}
-    objectives: dict[str, Any]
-    simulator: dict[str, Any] | None = None
-    cluster: dict[str, Any] | None = None
-    utility: dict[str, Any] | None = None
-    prefer: list[dict[str, Any]] = []
+    simulator: Table | None = None
+    cluster: Table | None = None
+    utility: Table | None = None
+    prefer: list[Table] = field(default_factory=list)
 
 
-class RangeTable(_Table):
+@dataclass
+class RangeTable:
     low: Any
     high: Any
     type: str = "float"
@@ -42,41 +49,44 @@ class RangeTable(_Table):
     unit: str = ""
 
 
-class ChoiceTable(_Table):
+@dataclass
+class ChoiceTable:
     choices: list[Any]
     type: str = "choice"
     unit: str = ""
 
 
-class ObjectiveTable(_Table):
+@dataclass
+class ObjectiveTable:
     goal: str = "target"
     unit: str = ""
     target: Any = None
 
 
-class StrategyTable(_Table):
+@dataclass
+class StrategyTable:
     name: str
     population: int | None = None
 
 
-class FunctionTable(_Table):
+@dataclass
+class FunctionTable:
     function: str
     timeout: Any = None
     vectorized: bool = False
 
 
-class UtilityTable(_Table):
+@dataclass
+class UtilityTable:
     kind: str
     priors: Any = None
     targets: Any = None
     function: str | None = None
-    noise: dict[str, Any] | None = None
+    noise: Table | None = None
 
 
-class NoiseTable(_Table):
-    sigma: float | None = None
-    covariance: list[list[float]] | None = None
-    tie_band: float = 0.5
+def keys_of(model: Any) -> list[str]:
+    return [each.name for each in fields(model)]
 
 
 def check_keys(table: Mapping[str, Any], known: Collection[str]) -> None:
@@ -97,15 +107,25 @@ def misplaced(key: str) -> str:
 
 
 def validated(model: type[Model], table: Mapping[str, Any]) -> Model:
-    """Return a table as its model, or refuse it in plain words."""
-    check_keys(table, model.model_fields)
-    try:
-        return model.model_validate(table)
-    except ValidationError as error:
-        first = error.errors()[0]
-    key = first["loc"][0]
-    if first["type"] == "missing":
-        raise InputError(f"The key {key!r} is missing.")
-    expected = _EXPECTED.get(first["type"]) or first["msg"].removeprefix("Input should be ")
-    subject = f"Each item of {key}" if len(first["loc"]) > 1 else key
-    raise InputError(f"{subject} must be {expected.split(',')[0]}, not {first['input']!r:.100}.")
+    """Return a table as its dataclass, or refuse it in plain words."""
+    check_keys(table, keys_of(model))
+    values = {}
+    for each in fields(model):  # type: ignore[arg-type]
+        if each.name in table:
+            values[each.name] = _typed(table[each.name], each.type, each.name)
+        elif each.default is MISSING and each.default_factory is MISSING:
+            raise InputError(f"The key {each.name!r} is missing.")
+    return model(**values)
+
+
+def _typed(value: Any, annotation: Any, what: str) -> Any:
+    if type(None) in get_args(annotation):
+        annotation = get_args(annotation)[0]
+    kind = get_origin(annotation) or annotation
+    if kind is int and isinstance(value, float) and value.is_integer():
+        return int(value)  # budget = 1e4
+    if kind is not Any and type(value) is not kind:
+        raise InputError(f"{what} must be {_IN_WORDS[kind]}, not {value!r:.100}.")
+    if kind is list:
+        return [_typed(item, get_args(annotation)[0], f"Each item of {what}") for item in value]
+    return value

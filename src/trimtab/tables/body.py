@@ -43,8 +43,8 @@ def read_body(source: str, header: Header, fields: Mapping[int, Field]) -> Body:
     for line, row in header.grid.rows():
         if line == header.line:
             continue
-        first = next((cell for cell in row if text_of(cell)), None)
-        if first is None:
+        start = _first_filled(row)
+        if start is None:
             body.skipped.append((line, "blank"))
             continue
         if line < header.line:
@@ -55,7 +55,7 @@ def read_body(source: str, header: Header, fields: Mapping[int, Field]) -> Body:
             row = row + [""] * (width - size)
         if _is_comment(row[0], 0 in numeric):
             body.skipped.append((line, "a comment"))
-        elif _holds_data(row, numeric, labels) and not _is_a_note(row, first, len(fields)):
+        elif _holds_data(row, numeric, labels) and not _is_a_note(row, row[start], len(fields)):
             body.lines.append(line)
             body.rows.append(row)
             widths.append(size)
@@ -66,6 +66,13 @@ def read_body(source: str, header: Header, fields: Mapping[int, Field]) -> Body:
             body.skipped.append((line, "labels or notes, with no numbers"))
     _check_widths(source, header, body, _drop_summaries(body, widths, labels))
     return body
+
+
+def _first_filled(row: list[Cell]) -> int | None:
+    for index, cell in enumerate(row):
+        if not isinstance(cell, str) or text_of(cell):
+            return index
+    return None
 
 
 def _is_comment(cell: Cell, should_be_number: bool) -> bool:
@@ -106,7 +113,8 @@ def _drop_summaries(body: Body, widths: list[int], labels: Mapping[int, set[str]
     """
     words = {}
     for at, row in enumerate(body.rows):
-        index, cell = next((i, cell) for i, cell in enumerate(row) if text_of(cell))
+        index = _first_filled(row) or 0
+        cell = row[index]
         word = isinstance(cell, str) and _SUMMARY.fullmatch(cell.strip(" :"))
         if word and folded(word[0]) not in labels.get(index, ()):
             words[at] = index, bool(word[1])

@@ -6,6 +6,9 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
+
+from trimtab.arrays import Floats
 from trimtab.tables.cells import Cell, text_of
 from trimtab.tables.units import same_unit
 
@@ -32,6 +35,7 @@ _DECIMAL = {
     )
     for mark, other in _OTHER.items()
 }
+_THREE_DECIMALS = {mark: re.compile(rf"[{mark}]\d{{3}}(?![\deE])") for mark in _OTHER}
 _THOUSANDS = {
     mark: re.compile(rf"\d[{mark}]\d{{3}}(?:[{mark}]\d{{3}}|[{other}]\d)")
     for mark, other in _OTHER.items()
@@ -49,16 +53,16 @@ class Marks:
         self._columns = columns
 
     @cached_property
-    def _text(self) -> str:
+    def text(self) -> str:
         return "\n".join([c for column in self._columns for c in column if isinstance(c, str)])
 
     @cached_property
     def decimal(self) -> set[str]:
-        return {m for m in _OTHER if m in self._text and _DECIMAL[m].search(self._text)}
+        return {m for m in _OTHER if m in self.text and _DECIMAL[m].search(self.text)}
 
     @cached_property
     def thousands(self) -> set[str]:
-        return {m for m in _OTHER if m in self._text and _THOUSANDS[m].search(self._text)}
+        return {m for m in _OTHER if m in self.text and _THOUSANDS[m].search(self.text)}
 
 
 class NumberReader:
@@ -77,9 +81,25 @@ class NumberReader:
         usual: str | None = None,
         unit: str | None = None,
     ) -> None:
-        self._column, self._table = Marks([cells]), table
+        self._cells, self._column, self._table = cells, Marks([cells]), table
         self._decimal, self._usual, self._unit = decimal, usual, unit
         self._is_decimal: dict[str, bool] = {}
+
+    def at_once(self) -> Floats | None:
+        """Return the whole column if it holds only plain numbers."""
+        cells, text = self._cells, self._column.text
+        mark = "," if "," in text else "."
+        try:
+            if "_" in text or _OTHER[mark] in text:
+                return None
+            if _THREE_DECIMALS[mark].search(text) and not self._settle("", mark):
+                return None
+            if mark == ",":
+                cells = [str(cell).replace(",", ".") for cell in cells]
+            numbers = np.fromiter(map(float, cells), float, len(cells))  # type: ignore[arg-type]
+        except (ValueError, TypeError):
+            return None
+        return np.where(np.isfinite(numbers), numbers, np.nan)
 
     def __call__(self, cell: Cell) -> float:
         if isinstance(cell, str):

@@ -47,6 +47,11 @@ class FileRuns:
         blank = np.full(len(self.rows), np.nan)
         return np.column_stack([self.metrics.get(name, blank) for name in problem.metric_names])
 
+    def numbers(self, runs: Ints | Mask) -> tuple[dict[str, Floats], dict[str, Floats]]:
+        """Return the metrics of some runs, and their standard errors."""
+        means, errors = ({n: c[runs] for n, c in t.items()} for t in (self.metrics, self.errors))
+        return means, errors
+
     def reason(self, run: int) -> str:
         """Say why a run counts as failed."""
         place = f"{self.table.source}, line {self.table.lines[self.rows[run]]}"

@@ -101,7 +101,10 @@ class Table:
 
     def numbers(self, column: int) -> Floats:
         """Return a column as numbers, with NaN where it has no value."""
-        read, numbers = self._reader(column), []
+        read = self._reader(column)
+        if (plain := read.at_once()) is not None:
+            return plain
+        numbers: list[float] = []
         try:
             for cell in self._columns[column]:
                 numbers.append(read(cell))
