@@ -1,0 +1,118 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import trimtab as tt
+
+optuna = pytest.importorskip("optuna")
+suite = pytest.importorskip("optuna.testing.pytest_samplers")
+
+from trimtab.integrations.optuna import TrimtabSampler  # noqa: E402
+
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+pytestmark = pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+
+
+class TestOptunasOwnSuite(
+    suite.BasicSamplerTestCase, suite.RelativeSamplerTestCase, suite.MultiObjectiveSamplerTestCase
+):
+    @pytest.fixture
+    def sampler(self):
+        return lambda: TrimtabSampler(seed=0)
+
+
+def new_study(directions=("minimize",), **options):
+    return optuna.create_study(directions=directions, sampler=TrimtabSampler(seed=0, **options))
+
+
+def bowl(trial):
+    x, y = trial.suggest_float("x", -2, 2), trial.suggest_float("y", 1e-3, 10, log=True)
+    return (x - 0.7) ** 2 + (np.log10(y) + 1) ** 2
+
+
+def test_maximizes_over_every_kind_of_parameter():
+    def objective(trial):
+        ribs = trial.suggest_int("ribs", 2, 12, step=2)
+        gauge = trial.suggest_float("gauge", 0.1, 0.7, step=0.1)
+        alloy = trial.suggest_categorical("alloy", ["steel", None, 7075])
+        return (alloy == 7075) - (ribs - 8) ** 2 / 10 - 10 * (gauge - 0.3) ** 2
+
+    study = new_study(["maximize"])
+    study.optimize(objective, n_trials=22)
+    assert study.best_params == {"ribs": 8, "gauge": pytest.approx(0.3), "alloy": 7075}
+    assert len({tuple(trial.params.values()) for trial in study.trials}) == 22
+
+
+@pytest.mark.parametrize("legacy", [False, True])
+def test_finds_the_optimum_on_a_constraint(legacy):
+    def objective(trial):
+        value = bowl(trial)
+        if not legacy:
+            trial.set_constraint("x <= 0.2", trial.params["x"] - 0.2)
+        return value
+
+    study = new_study(constraints_func=(lambda t: [t.params["x"] - 0.2]) if legacy else None)
+    study.optimize(objective, n_trials=18)
+    assert study.best_value == pytest.approx(0.25, abs=0.02)
+
+
+def test_statements_steer_the_search_and_the_recommendation():
+    def objective(trial):
+        x = trial.suggest_float("x", 0, 1)
+        return x, x**0.5
+
+    study = new_study(["minimize", "maximize"], prefer=tt.Around({"mass": 0.8}, {"mass": 0.05}))
+    study.set_metric_names(["mass", "range"])
+    study.optimize(objective, n_trials=12)
+    assert np.median([abs(trial.values[0] - 0.8) for trial in study.trials[6:]]) < 0.12
+    assert study.sampler.best_trial(study).values[0] == pytest.approx(0.75, abs=0.15)
+
+
+def test_a_misspelt_statement_costs_no_simulation():
+    study = new_study(prefer=[tt.Emphasis("value_0", scale=1)])
+    with pytest.raises(tt.InputError, match="Did you mean 'values_0'"):
+        study.optimize(bowl, n_trials=1)
+    assert study.trials[0].params == {}
+
+
+def test_takes_over_an_existing_study_with_failed_pruned_fixed_and_running_trials():
+    def objective(trial):
+        value = bowl(trial)
+        if trial.params["x"] < -1.5:
+            raise optuna.TrialPruned
+        return np.nan if trial.params["x"] < -1 else value
+
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+    for x in (-1.8, -1.2, 1.9):
+        study.enqueue_trial({"x": x})
+    study.optimize(objective, n_trials=5)
+    bowl(study.ask())
+    study.sampler = TrimtabSampler(seed=0)
+    study.enqueue_trial({"x": 0.0})
+    study.optimize(objective, n_trials=6)
+    study.sampler = pickle.loads(pickle.dumps(study.sampler))
+    study.optimize(objective, n_trials=8)
+    assert study.best_value < 0.01
+    assert study.sampler.best_trial(study).number == study.best_trial.number
+
+
+def test_trials_in_flight_differ_even_between_samplers():
+    study = new_study()
+    study.optimize(bowl, n_trials=7)
+    points = []
+    for k in range(4):
+        if k == 2:  # as another process would
+            study.sampler = TrimtabSampler(seed=0)
+        trial = study.ask()
+        bowl(trial)
+        points.append((trial.params["x"], np.log10(trial.params["y"])))
+    distances = np.linalg.norm(np.array(points)[:, None] - points, axis=2)
+    assert distances[np.triu_indices(4, 1)].min() > 1e-3
+
+
+def test_the_same_seed_gives_the_same_trials():
+    first, second = new_study(), new_study()
+    for study in (first, second):
+        study.optimize(bowl, n_trials=7)
+    assert [t.params for t in first.trials] == [t.params for t in second.trials]
