@@ -1,7 +1,8 @@
 """Expected improvement under utility uncertainty (Astudillo and Frazier 2020).
 
 Each draw of the utility is paired with one quasi-random draw of the objectives, and improves on
-its own best run so far.
+its own best run so far. The gain is (E √improvement)²: under a plain mean, a few implausible
+utilities with much to gain would take most of the runs.
 """
 
 from collections.abc import Sequence
@@ -12,12 +13,12 @@ from scipy.special import ndtri
 from scipy.stats import qmc
 
 from trimtab.arrays import Floats
-from trimtab.normal import log_between, log_pdf
+from trimtab.criteria.feasibility import log_within
 from trimtab.preference.group import Belief
 from trimtab.surrogate.warps import Warp
 
 DRAWS = 512
-_SOFTNESS = 1e-6  # of max(·, 0), which leaves a slope where no draw improves
+_SOFTNESS = 1e-8  # of max(·, 0), which leaves a slope where no draw improves
 _BATCH = 32
 
 
@@ -52,14 +53,11 @@ class UtilityGain:
         ]
         log_gain, by_mean, by_std = map(np.concatenate, zip(*parts, strict=True))
         if len(limited := self._limited):
-            ends = (self._limits[:, None] - mean[:, limited]) / std[:, limited]
-            log_within = log_between(*ends)
-            log_gain += log_within.sum(axis=1)
+            within = log_within(mean[:, limited], std[:, limited], *self._limits)
+            log_gain += within[0].sum(axis=1)
             if gradient:
-                ends = np.clip(ends, -1e100, 1e100)
-                density = np.exp(log_pdf(ends) - log_within) / std[:, limited]
-                by_mean[:, limited] += density[0] - density[1]
-                by_std[:, limited] += density[0] * ends[0] - density[1] * ends[1]
+                by_mean[:, limited] += within[1]
+                by_std[:, limited] += within[2]
         return (log_gain, by_mean, by_std) if gradient else (log_gain, None, None)
 
     def _improvement(self, mean: Floats, std: Floats, gradient: bool) -> tuple[Floats, ...]:
@@ -73,8 +71,9 @@ class UtilityGain:
         lead = utility - self._bar
         root = np.sqrt(lead * lead + _SOFTNESS**2)
         soft = np.where(lead > 0, (lead + root) / 2, _SOFTNESS**2 / 2 / (root + np.abs(lead)))
+        soft = np.sqrt(soft)
         total = soft.sum(axis=1)
-        log_gain = np.log(total / soft.shape[1])
+        log_gain = 2 * np.log(total / soft.shape[1])
         if not gradient:
             return log_gain, mean[:0], mean[:0]
         stretch = np.stack([w.inverse_slope(z[:, j]) for j, w in enumerate(self._warps)], axis=1)

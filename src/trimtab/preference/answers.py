@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit
 
 from trimtab.arrays import Floats, Ints
 from trimtab.jit import kernel
@@ -50,7 +50,8 @@ class Minds:
         else:
             relative, floor, band, lapse = latent[:, family.size :].T
             habits[:3] = np.exp([-2.3 + 1.3 * relative, -5.3 + 1.5 * floor, -1.5 + 1.3 * band])
-            habits[3] = 0.01 + 0.99 * ndtr(lapse) ** 4
+            # Usually a few slips in a hundred; the long tail is for answers given at random.
+            habits[3] = expit(-2.3 + 0.8 * lapse + 2.5 * np.maximum(lapse - 1.4, 0.0))
         return cls(family, family.decode(latent[:, : family.size]), habits)
 
     def __len__(self) -> int:

@@ -1,6 +1,6 @@
 """The default utility, which needs no set-up.
 
-With z the cost scaled to the frame, t = z − knee and R = √(t² + width²), an objective's shortfall is
+With z a cost scaled to the frame, t = z − knee and R = √(t² + width²), its shortfall is
 
     s = slope · z + bend · (t + R) / 2 + step · t / R − base,
 
@@ -96,13 +96,13 @@ def _decode(
             width = -2.1 + common[_WIDTHS] + 0.5 * own[_WIDTH * m + j]
             kind = 0.9 * common[_KINDS] + 0.44 * own[_KIND * m + j]
             floor_at, step, flip = 0.0, 0.0, False
-            if free[j] and kind > -0.2:  # a sweet spot
+            if free[j] and kind > -0.4:  # a sweet spot
                 knee = floor_at = 0.5 + 0.28 * own[_KNEE * m + j]
                 width = math.exp(width - 0.5)
                 tilt = math.exp(0.3 * curved * scatter)
                 left, right = -weight * (1.5 + 2 * width) * tilt, weight * (1.5 + 2 * width) / tilt
             elif not free[j] and zero[j] == zero[j] and kind > 0.1:
-                # A metric that changes sign is often a margin: dire past zero, of little use before.
+                # A metric that changes sign is often a margin, which matters only once it is spent.
                 width = math.exp(width - 2.6)
                 knee = floor_at = zero[j] + 0.01 * own[_KNEE * m + j]
                 left = weight * math.exp(-2.8 + 1.2 * common[_SLACK] + 0.5 * scatter)

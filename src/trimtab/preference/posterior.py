@@ -14,10 +14,10 @@ from trimtab.arrays import Floats
 from trimtab.preference.answers import Minds, Pairs, latent_size
 from trimtab.preference.family import Family
 from trimtab.preference.forms import Declared
-from trimtab.smc import Cloud, differential, effective_size, temper
+from trimtab.smc import Cloud, effective_size, temper
 
 PARTICLES = 1024
-MOVES = 12
+MOVES = 16
 
 #: A log factor on the prior, for each particle.
 Tilt = Callable[[Minds], Floats]
@@ -88,15 +88,20 @@ def _propose(latent: Floats, step: float, rng: np.random.Generator) -> tuple[Flo
     The first suits what the answers have pinned down; the second, the many latents they have not.
     """
     count, size = latent.shape
-    along = differential(latent, step, rng)[0]
-    share = np.exp(rng.uniform(np.log(1 / size), 0, (count, 1)))
-    angle = np.minimum(3 * step / np.sqrt(share * size), np.pi / 2)
-    angle = angle * (rng.random((count, size), np.float32) < share)
-    angle = angle.astype(np.float32)
-    turned = latent * np.cos(angle) + rng.standard_normal(latent.shape, np.float32) * np.sin(angle)
-    fresh = rng.random(count) < (0.7 if size > 16 else 0.3)
-    proposed = np.where(fresh[:, None], turned, latent + (along - latent) * 1.7 / np.sqrt(size))
-    return proposed, np.where(fresh, _log_normal(latent) - _log_normal(proposed), 0.0)
+    proposed, fresh = latent.copy(), rng.random(count) < (0.7 if size > 16 else 0.3)
+    rows = np.flatnonzero(~fresh)
+    first, second = rng.integers(count, size=(2, len(rows)))
+    stride = step * 1.7 / np.sqrt(size) * np.exp(0.7 * rng.standard_normal((len(rows), 1)))
+    proposed[rows] += stride * (latent[first] - latent[second])
+
+    rows = np.flatnonzero(fresh)
+    changes = np.exp(rng.uniform(0, np.log(size / 2 + 1), len(rows))).astype(int)
+    angle = np.repeat(np.minimum(3 * step / np.sqrt(changes), np.pi / 2), changes)
+    where = np.repeat(rows, changes), rng.integers(size, size=len(angle))
+    proposed[where] = latent[where] * np.cos(angle) + rng.standard_normal(len(angle)) * np.sin(
+        angle
+    )
+    return proposed, fresh * (_log_normal(latent) - _log_normal(proposed))
 
 
 def most_probable(minds: Minds, pairs: Pairs) -> Floats:

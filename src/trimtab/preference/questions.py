@@ -13,7 +13,7 @@ from trimtab.preference.answers import Minds
 
 _SCREENING, _FINALISTS = 192, 96
 _COMFORTABLE = 3  # differences that a person can weigh at once
-BLEND = 0.3
+_CURIOSITY = 0.3  # the weight of information beside that of value
 
 #: The particles to use, and their chances -> a score for each pair.
 Score = Callable[[slice, Floats], Floats]
@@ -24,7 +24,6 @@ def information(chances: Floats) -> Floats:
 
     The pair with the most has the least expected posterior entropy (Lepird 2015, eq. 3.27).
     """
-    chances = chances.astype(np.float32)
     overall = chances.mean(axis=2)
     within = np.einsum("ncp,ncp->n", chances, np.log(chances)) / chances.shape[2]
     return np.maximum(within - (overall * np.log(overall)).sum(axis=1), 0.0).astype(float)
@@ -33,7 +32,10 @@ def information(chances: Floats) -> Floats:
 def value(chances: Floats, utilities: Floats) -> Floats:
     """Return how much the answer is expected to raise the best design's expected utility."""
     centred = utilities - utilities[utilities.mean(axis=1).argmax()]
-    after = chances.reshape(-1, chances.shape[2]) @ centred.T / chances.shape[2]
+    centred = centred[(centred > 0).any(axis=1) | (centred == 0).all(axis=1)]
+    after = (
+        chances.reshape(-1, chances.shape[2]) @ centred.T.astype(chances.dtype) / chances.shape[2]
+    )
     return after.max(axis=1).reshape(-1, 3).sum(axis=1)
 
 
@@ -44,10 +46,15 @@ def helpfulness(*choices: Floats) -> Score:
     no designs to choose among, only that counts.
     """
 
+    if choices:  # on the root of regret, so that a few outlandish particles do not decide
+        top = np.max([utilities.max(axis=0) for utilities in choices], axis=0)
+        choices = tuple(-np.sqrt(top - utilities + 1e-3) for utilities in choices)
+
     def score(particles: slice, chances: Floats) -> Floats:
+        chances = chances.astype(np.float32)  # twice as fast, and ample for ranking
         gain = sum(value(chances, utilities[:, particles]) for utilities in choices)
         taught = information(chances)
-        return gain / (np.max(gain) + 1e-9) + BLEND * taught / (taught.max() + 1e-12)
+        return gain / (np.max(gain) + 1e-9) + _CURIOSITY * taught / (taught.max() + 1e-12)
 
     return score
 

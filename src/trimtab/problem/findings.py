@@ -6,7 +6,7 @@ from typing import NamedTuple
 from trimtab.arrays import Floats
 from trimtab.problem.answers import Answer
 from trimtab.problem.definition import Problem
-from trimtab.problem.display import columns, listing, number, percent, quantity
+from trimtab.problem.display import columns, counted, listing, number, percent, quantity
 from trimtab.problem.runs import Trial
 
 Interval = tuple[float, float]  # central 90%
@@ -37,6 +37,8 @@ class Recommendation:
             + listing(other.metrics, problem.objectives)
             for other, chance in self.runners_up
         ]
+        if any(chance > self.probability for _, chance in self.runners_up):
+            lines.append(f"Run {trial.id} is the safer choice: it gives up the least on average.")
         return "\n".join(lines)
 
     @property
@@ -146,7 +148,8 @@ class Panel:
     def __str__(self) -> str:
         lines = [f"The group prefers run {self.best.trial.id} ({self.best.chance})."]
         lines += [
-            f"{name} ({view.answers} answers) prefers run {view.best.trial.id} ({view.best.chance})."
+            f"{name} prefers run {view.best.trial.id} ({view.best.chance}), "
+            f"after {counted(view.answers, 'answer')}."
             for name, view in self.views.items()
         ]
         lines += self.disagreements

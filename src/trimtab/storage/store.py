@@ -157,7 +157,8 @@ class Store:
         """Record answers, but not one whose key was seen before, even if it was undone."""
         self._advance("answer_revision")
         self._database.execute_many(
-            "INSERT OR IGNORE INTO answers (expert, choice, pair, key, time) VALUES (?, ?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO answers (expert, choice, pair, key, time) "
+            "VALUES (?, ?, ?, ?, ?)",
             [
                 (a.expert, a.choice, json.dumps([a.a, a.b, a.trials]), a.key, a.time)
                 for a in answers

@@ -29,7 +29,9 @@ class Designs:
     def y(self) -> Floats:
         """By run: the results, or for noisy metrics their posterior means."""
         outcomes = self.history.outcomes if self.models is None else self.models.observed
-        return np.where(self.history.finished[:, None], outcomes[:, : self.m], np.nan)
+        return np.where(
+            self.history.finished[:, None], outcomes[: len(self.history), : self.m], np.nan
+        )
 
     @cached_property
     def complete(self) -> Ints:
@@ -76,6 +78,9 @@ class Designs:
         if not len(front):
             front = seen = np.zeros((1, self.m))
         low, high = front.min(axis=0), front.max(axis=0)
+        if len(seen) > 2:  # a sweet spot is likelier among real values than at predicted extremes
+            low = np.where(problem.free, seen.min(axis=0), low)
+            high = np.where(problem.free, seen.max(axis=0), high)
         # A front of one or two designs says little about ranges; the other designs then do.
         usual = np.subtract(*np.quantile(seen, [0.75, 0.25], axis=0)) if len(seen) else 0.0
         span = np.maximum(high - low, usual * (0.1 if len(front) > 2 else 1.0))

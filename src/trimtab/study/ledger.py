@@ -22,6 +22,7 @@ from trimtab.storage.store import Store
 from trimtab.study.planner import Planner
 
 RETRIES = 3  # further tries of a design whose machine failed
+_EMPTY = "it has no result"
 _CROWDED = 1e-3  # in the unit cube: another process proposed all but the same design
 
 
@@ -200,6 +201,15 @@ class Ledger:
             rows.details = {i: {"retries": d.get("retries", 0)} for i, d in rows.details.items()}
             self.store.put(rows)
 
+    def release(self, ids: Sequence[int] | Ints, reason: str) -> None:
+        """Set aside runs that a broken simulator spoilt: uncharged, and first to be tried again."""
+        with self.transaction():
+            rows = self.runs.rows(np.array(ids, dtype=int))
+            rows.state[:] = State.LOST
+            for id_ in rows.ids.tolist():
+                rows.details[id_] = {"reason": reason} | rows.details.get(id_, {}) | {"retries": 0}
+            self.store.put(rows)
+
     def tell(self, trial: Trial | int, metrics: Any, folder: str | None = None) -> Trial:
         """Record a result. One that is incomplete or not finite makes a failed run."""
         result = Result.read(metrics)
@@ -284,10 +294,28 @@ class Ledger:
             first = len(self.runs)
             rows.details = {first + i: {"extras": more} for i, more in (extras or {}).items()}
             empty = np.flatnonzero(np.isnan(rows.outcomes(self.problem)).all(axis=1)).tolist()
-            reasons = dict.fromkeys(empty, "it has no result") | dict(failures or {})
+            reasons = dict.fromkeys(empty, _EMPTY) | dict(failures or {})
             for i, reason in reasons.items():
                 rows.state[i] = State.FAILED
                 rows.details.setdefault(first + i, {})["reason"] = reason
             if len(values):
                 self._commit(rows)
             return rows.ids
+
+    def complete(
+        self, ids: Ints, means: Mapping[str, Floats], errors: Mapping[str, Floats]
+    ) -> None:
+        """Fill in metrics that ended runs lack. What they already have stays."""
+        with self.transaction():
+            rows = self.runs.rows(ids)
+            had, known = (rows.metrics.copy(), rows.errors.copy()), len(rows.names)
+            rows.fill(means, errors)
+            for table, before in zip((rows.metrics, rows.errors), had, strict=True):
+                table[:, :known] = np.where(np.isnan(had[0]), table[:, :known], before)
+            whole = ~np.isnan(rows.outcomes(self.problem)).any(axis=1)
+            for i, id_ in enumerate(ids.tolist()):
+                details = rows.details.get(id_, {})
+                if whole[i] and (details.get("misnamed") or details.get("reason") == _EMPTY):
+                    rows.state[i] = State.FINISHED
+                    details |= {"reason": None, "misnamed": False}
+            self.store.put(rows)
