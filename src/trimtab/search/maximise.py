@@ -9,16 +9,15 @@ from typing import Protocol
 
 import numpy as np
 
-from trimtab.arrays import Floats, Ints, Mask
-from trimtab.ascent import ascend
-from trimtab.search.domain import Domain, Taken, allowed, limit_slopes, pull_inside
+from trimtab.arrays import Floats, Mask
+from trimtab.search.climb import climb
+from trimtab.search.domain import Domain, Taken, allowed, pull_inside
 
 _LISTED = 1024  # a finite space up to this size is scored whole
 _SCATTERED, _NEAR_SEEDS, _MOST_SEEDS = 160, 96, 96
 _STARTS, _FINALISTS = 10, 4
 _ROUGH_STEPS, _FINE_STEPS = 14, 30
 _BLUR = 0.02
-_WALL = {True: 3e-3, False: 1e-6}  # thickness of a known limit, when blurred and when not
 
 
 class Criterion(Protocol):
@@ -81,26 +80,9 @@ class _Search:
         return bool(self.value > before + 0.01)
 
     def climb(self, starts: Floats, free: Mask, blur: float, steps: int) -> tuple[Floats, Floats]:
-        domain = self.domain
-        stiffness = None
-        if domain.excess(starts[:1]).size:
-            norms = np.median(np.linalg.norm(limit_slopes(domain, starts)[1], axis=2), axis=0)
-            stiffness = 1 / (_WALL[blur > 0] * np.where(norms > 0, norms, np.inf))
-
-        def objective(x: Floats, rows: Ints) -> tuple[Floats, Floats]:
-            value, gradient = self.criterion.slopes(x, blur)
-            if stiffness is not None:  # a wall that begins just inside each known limit
-                excess, slopes = limit_slopes(domain, x)
-                depth = np.maximum(excess * stiffness + 1, 0.0) * (slopes * free).any(axis=2)
-                value = value - (depth**2).sum(axis=1) / 2
-                gradient = gradient - np.einsum("nl,nld->nd", depth * stiffness, slopes)
-            return value, gradient
-
-        ends = domain.snap(np.repeat([[0.0], [1.0]], len(free), axis=1))
-        lower, upper = np.where(free, ends[0], starts), np.where(free, ends[1], starts)
-        return ascend(
-            objective, starts, lower, upper, steps=steps, radius=0.1 if blur else 0.01,
-            tolerance=1e-3, groups=np.zeros(len(starts), int), margin=2.0,
+        return climb(
+            lambda x, rows: self.criterion.slopes(x, blur), self.domain, starts, free, steps=steps,
+            radius=0.1 if blur else 0.01, thickness=3e-3 if blur else 1e-6, margin=2.0,
         )  # fmt: skip
 
     def polish(self, starts: Floats) -> Floats:

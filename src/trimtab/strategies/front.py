@@ -1,15 +1,17 @@
 """The Pareto front of the surrogates' means.
 
 It sets the scale of each objective and offers starts and questions. It changes slowly, so each
-search begins from the last one.
+search begins from the last one. NSGA-II spreads the designs; gradients take a few of them to the
+ends of the front and onto active constraints, which breeding alone reaches only slowly.
 """
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trimtab.arrays import Floats
+from trimtab.arrays import Floats, Ints
 from trimtab.pareto.dominance import nondominated
+from trimtab.search.climb import climb, wall
 from trimtab.search.domain import draw_allowed
 from trimtab.search.nsga2 import evolve
 
@@ -17,28 +19,101 @@ if TYPE_CHECKING:
     from trimtab.strategies.models import Models
 
 _POPULATION = 80
-_COLD_GENERATIONS, _WARM_GENERATIONS = 16, 5
+_COLD_GENERATIONS, _WARM_GENERATIONS = 6, 2
+_COMPROMISES, _STEPS = 8, 16
+# A design must win at least this share of what it loses elsewhere: less is the models' error.
+_TRADE = 2e-3
+_SHARPNESS = 30.0  # of the smooth maximum over objectives
+_THICKNESS = 2e-3  # of constraints, in latent units
 
 
 def surrogate_front(models: "Models") -> tuple[Floats, Floats]:
     """Return designs (k, d) and outcomes (k, q), with k ≥ 1."""
-    fit, problem = models.fit, models.problem
-    space, last = problem.space, fit.memory.front
+    fit, space = models.fit, models.problem.space
+    last = fit.memory.front
     if np.array_equal(fit.memory.front_digest, fit.digest):
         return last, models.centre(last)
-
-    def evaluate(x: Floats) -> tuple[Floats, Floats]:
-        latent = models.settled.mean(x)
-        broken = np.maximum(space.excess(x), 0.0).sum(axis=1)
-        violation = np.where(broken > 0, 1e6 + broken, models.shortfall(latent))
-        return problem.rivalry(models.unwarp(latent)), violation
-
     rng = np.random.default_rng([fit.seed, fit.results])
-    scattered = draw_allowed(space, _POPULATION // 2 if len(last) else _POPULATION, rng)
+    scattered = draw_allowed(space, _POPULATION // 4 if len(last) else _POPULATION, rng)
     spare = rng.random((1, len(space.levels)))
-    start = np.concatenate([last, fit.x[fit.inside][: 2 * _POPULATION], scattered, spare])
+    x = space.snap(np.concatenate([spare, scattered, last, fit.x[fit.inside][:_POPULATION]]))
+    judge = _Judge(models, x)
+    x = np.concatenate([judge.sharpened(x, rng), x])
     generations = _WARM_GENERATIONS if len(last) else _COLD_GENERATIONS
-    x, costs, violation = evolve(evaluate, start, space, generations, rng, _POPULATION)
+    x, costs, violation = evolve(judge.evaluate, x, space, generations, rng, _POPULATION)
     kept = violation <= 0 if violation[0] <= 0 else np.arange(len(x)) < _POPULATION // 4
     x = x[kept][nondominated(costs[kept])]
     return x, models.centre(x)
+
+
+class _Judge:
+    """Scores designs on the scale of the best of a first sample."""
+
+    def __init__(self, models: "Models", sample: Floats) -> None:
+        self._models, self._problem = models, models.problem
+        costs, self._violation = self._unscaled(sample)
+        met = self._violation <= 0
+        best = costs[met] if met.sum() > 1 else costs
+        best = best[nondominated(best)]
+        self._ideal = best.min(axis=0)
+        least = 0.03 * np.median(np.abs(costs - self._ideal), axis=0)
+        self._span = np.maximum(np.ptp(best, axis=0), least)
+        self._span[self._span == 0] = np.inf
+        self._costs = self._traded(costs)
+
+    def evaluate(self, x: Floats) -> tuple[Floats, Floats]:
+        costs, violation = self._unscaled(x)
+        return self._traded(costs), violation
+
+    def sharpened(self, sample: Floats, rng: np.random.Generator) -> Floats:
+        """Return designs that are best in each objective, and in some weighted worst cases."""
+        space, m = self._problem.space, self._costs.shape[1]
+        free = space.levels == 0
+        if not free.any():
+            return sample[:0]
+        mixed = rng.dirichlet(np.ones(m), _COMPROMISES * (m > 1))
+        weights = np.concatenate([np.eye(m), np.eye(m), mixed / mixed.max(axis=1, keepdims=True)])
+        worst = (self._costs * weights[:, None]).max(axis=2) + 1e3 * self._violation
+        starts = worst.argmin(axis=1)
+        starts[:m] = rng.integers(len(sample), size=m)  # an end may lie in another basin
+        # An objective with no weight must drop out of the maximum, even when the others are < 0.
+        absent = np.where(weights > 0, 0.0, -np.inf)
+
+        def objective(x: Floats, rows: Ints) -> tuple[Floats, Floats]:
+            return self._merit(x, weights[rows], absent[rows])
+
+        return climb(
+            objective, space, sample[starts], free, steps=_STEPS, radius=0.1, thickness=1e-4
+        )[0]
+
+    def _merit(self, x: Floats, weights: Floats, absent: Floats) -> tuple[Floats, Floats]:
+        """Return minus the smooth maximum of the weighted costs, less walls; and its gradient."""
+        models, problem = self._models, self._problem
+        m = len(problem.objectives)
+        latent, slopes = models.settled.mean_slopes(x)
+        outcomes = models.unwarp(latent[:, :m])
+        scaled = _SHARPNESS * weights * self._traded(problem.rivalry(outcomes)) + absent
+        worst = np.logaddexp.reduce(scaled, axis=1)
+        by_cost = _SHARPNESS * weights * np.exp(scaled - worst[:, None])
+        by_cost = (by_cost + _TRADE * by_cost.sum(axis=1, keepdims=True)) / self._span
+        by_cost[:, np.flatnonzero(problem.free)] -= by_cost[:, m:]
+        by_outcome = by_cost[:, :m] * np.where(problem.folded & (outcomes < 0), -1, 1)
+
+        lower, upper, _ = models.limits
+        below, above = lower - latent, latent - upper
+        penalty, push = wall(np.maximum(below, above) / _THICKNESS)
+        by_latent = np.where(above > below, push, -push) / _THICKNESS
+        for j in range(m):
+            by_latent[:, j] += by_outcome[:, j] * models.warps[j].inverse_slope(latent[:, j])
+        return -worst - penalty, -(by_latent[:, None] @ slopes)[:, 0]
+
+    def _unscaled(self, x: Floats) -> tuple[Floats, Floats]:
+        models, problem = self._models, self._problem
+        latent = models.settled.mean(x)
+        broken = np.maximum(problem.space.excess(x), 0.0).sum(axis=1)
+        violation = np.where(broken > 0, 1e6 + broken, models.shortfall(latent))
+        return problem.rivalry(models.unwarp(latent[:, : len(problem.objectives)])), violation
+
+    def _traded(self, costs: Floats) -> Floats:
+        scaled = (costs - self._ideal) / self._span
+        return scaled + _TRADE * scaled.sum(axis=1, keepdims=True)

@@ -73,7 +73,9 @@ class Models:
         return self.unwarp(self.settled.mean(x))
 
     def unwarp(self, latent: Floats) -> Floats:
-        return np.column_stack([warp.inverse(latent[:, j]) for j, warp in enumerate(self.warps)])
+        """Return the outcomes for the leading latent columns, up to q of them."""
+        pairs = zip(self.warps, latent.T, strict=False)
+        return np.array([warp.inverse(column) for warp, column in pairs]).T.copy()
 
     @cached_property
     def limits(self) -> tuple[Floats, Floats, Floats]:

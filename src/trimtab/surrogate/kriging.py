@@ -23,6 +23,7 @@ from trimtab.arrays import Floats, Ints
 from trimtab.jit import kernel
 
 MATERN, SMOOTH = 0, 1
+VARIOGRAM, MEAN, VARIANCE, GRADIENT = 0, 1, 2, 4  # what `krige` can be asked for
 # Rows of the work array that `_variogram` fills; d more follow, one for each parameter.
 _GAMMA, _BY_SHAPE, _COMMON, _OWN = 0, 1, 2, 3
 _BLOCK = 16  # points predicted together
@@ -149,7 +150,7 @@ def evidence(
         _solve(c, alpha, 1, _T, sizes)
         _potri(_L.ctypes.data, size, c.ctypes.data, size, info)
 
-        # Border α and C⁻¹ so that each sums to zero: run 0 is then like any other.
+        # Bwanted α and C⁻¹ so that each sums to zero: run 0 is then like any other.
         top = c[0]
         top[0] = 0.0
         for i in range(1, n):
@@ -211,7 +212,7 @@ def krige(
     shape: float,
     factor: Floats,
     vectors: Floats,
-    order: int,
+    wanted: int,
     out: Floats,
 ) -> None:
     """Write predictions at `x` (k, d) into the rows of `out`; `runs` is (d, n).
@@ -219,8 +220,8 @@ def krige(
     Squared distances are capped at `caps`, which makes all categories equally far apart.
     `vectors` (3, n) holds α, half the noise, and γ_i0 with its noise, all in the units of γ.
 
-    order 0: γ to every run.      order 1: −Σ α_i γ_i, the mean up to a constant.
-    order 2: also the variance.   order 3: also their gradients, d columns each.
+    With VARIOGRAM a row gets γ to every run. Otherwise it gets −Σ α_i γ_i, which is the mean up to
+    a constant; then the VARIANCE, if wanted; then the GRADIENT of each, d columns apiece.
     """
     d, n = runs.shape
     alpha, half_noise, anchored = vectors[0], vectors[1], vectors[2]
@@ -238,7 +239,7 @@ def krige(
         _variogram(squares, count * n, theta, family, shape, work)
         for b in range(count):
             gamma, c, result = work[_GAMMA][b * n :], weights[b * n :], out[first + b]
-            if order == 0:
+            if wanted == VARIOGRAM:
                 for j in range(n):
                     result[j] = gamma[j]
                 continue
@@ -247,17 +248,17 @@ def krige(
                 total -= alpha[j] * gamma[j]
                 c[j] = anchored[j] + anchor - gamma[j] - half_noise[j]
             result[0], result[1], c[0] = total, 2 * anchor, 0.0
-        if order < 2:
+        if wanted & VARIANCE:
+            _solve(factor, weights, count, _N, sizes)
+            for b in range(count):
+                c, total = weights[b * n :], 0.0
+                for j in range(n):
+                    total += c[j] * c[j]
+                out[first + b, 1] -= total
+        if not wanted & GRADIENT:
             continue
-        _solve(factor, weights, count, _N, sizes)
-        for b in range(count):
-            c, total = weights[b * n :], 0.0
-            for j in range(n):
-                total += c[j] * c[j]
-            out[first + b, 1] -= total
-        if order < 3:
-            continue
-        _solve(factor, weights, count, _T, sizes)
+        if wanted & VARIANCE:
+            _solve(factor, weights, count, _T, sizes)
         for b in range(count):
             c, common, total = weights[b * n :], work[_COMMON][b * n :], 0.0
             for j in range(n):

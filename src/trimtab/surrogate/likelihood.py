@@ -45,6 +45,18 @@ def _priors(d: int) -> Floats:
     return table
 
 
+def resolution(distances: Floats) -> float:
+    """Return how near an extreme value a warp's slope is taken, given all distances from it.
+
+    The slope at the extreme itself grows without bound as the warp bends, so the deepest bend
+    would always win. The k values there (a metric on its floor, say) count as spread over as much
+    room as the next k take: a spacing, not a density.
+    """
+    ordered = np.sort(distances)
+    ties = int(np.searchsorted(ordered, 1e-13 * ordered[-1]))
+    return float(ordered[min(2 * ties, len(ordered)) - 1]) / 2
+
+
 class Likelihood:
     """Scores settings for several metrics y (q, n) that were measured at the same x (n, d).
 
@@ -57,10 +69,8 @@ class Likelihood:
         low, high = y.min(axis=1, keepdims=True), y.max(axis=1, keepdims=True)
         # Shares of the range from either end: one minus the other would lose a long tail's digits.
         up, down = (y - low) / (high - low), (high - y) / (high - low)
-        # The slope at an extreme value grows without bound with the bend, which would always
-        # win. Taking it halfway to the next value (a spacing, not a density) removes that.
-        nearest = [np.where(s > 0, s, 1.0).min(axis=1, keepdims=True) / 2 for s in (up, down)]
-        shift = (up == 0) * nearest[0] - (down == 0) * nearest[1]
+        least = np.array([[resolution(share) for share in side] for side in (up, down)])[..., None]
+        shift = np.maximum(least[0] - up, 0.0) - np.maximum(least[1] - down, 0.0)
         self._data = np.array([up, down, up + shift, down - shift, (errors / (high - low)) ** 2])
         self._reported = errors.any(axis=1)
 

@@ -8,7 +8,15 @@ import numpy as np
 from trimtab.arrays import Floats, Ints
 from trimtab.surrogate.inputs import Inputs
 from trimtab.surrogate.kriging import MATERN
-from trimtab.surrogate.likelihood import BEND, NOISE, NOISY, WARPED, blank_setting, kernel_of
+from trimtab.surrogate.likelihood import (
+    BEND,
+    NOISE,
+    NOISY,
+    WARPED,
+    blank_setting,
+    kernel_of,
+    resolution,
+)
 from trimtab.surrogate.process import Kernel, Process
 from trimtab.surrogate.selection import choose_settings
 from trimtab.surrogate.warps import AffineWarp, Warp, standardising_warp
@@ -67,9 +75,9 @@ def condition(inputs: Inputs, x: Floats, y: Floats, errors: Floats, setting: Flo
     noise, variance = np.full(len(y), np.exp(setting[NOISE]) * setting[NOISY]), 0.0
     if errors.any():
         variance = np.ptp(z) ** 2 / np.exp(setting[NOISE])
-        # As in the likelihood, an extreme value takes the slope halfway to its neighbour.
-        values = np.unique(y)
-        inner = np.clip(y, values[:2].mean(), values[-2:].mean())
+        # As in the likelihood, extreme values take the slope a little way inside.
+        low, high = y.min(), y.max()
+        inner = np.clip(y, low + resolution(y - low), high - resolution(high - y))
         noise = (errors / warp.inverse_slope(warp.forward(inner))) ** 2 / variance
     process = Process(kernel_of(setting, inputs), x[rows], z, noise, variance)
     return Metric(warp, process, rows, noisy=bool(errors.any() or noise[0] > _FAINT_NOISE))

@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 
 from trimtab.arrays import Floats
 from trimtab.surrogate.inputs import Inputs
-from trimtab.surrogate.kriging import krige
+from trimtab.surrogate.kriging import GRADIENT, MEAN, VARIANCE, VARIOGRAM, krige
 
 _UNUSED = np.zeros((1, 1))
 
@@ -74,7 +74,9 @@ class Process:
 
     def mean(self, x: Floats) -> Floats:
         """Return the posterior mean, (k,)."""
-        return self._offset + self._krige(self._view(x), 1)[:, 0]
+        out = np.empty((len(x), 2))
+        self._fill(self._view(x), self._factor, self._vectors, MEAN, out)
+        return self._offset + out[:, 0]
 
     def believing(self, x: Floats) -> "Process":
         """Return the process after runs at `x` that come out as predicted.
@@ -128,17 +130,16 @@ class Process:
 
     def _gamma(self, x: Floats) -> Floats:
         out = np.empty((len(x), self._runs.shape[1]))
-        self._fill(self._view(x), _UNUSED, np.zeros((3, 1)), 0, out)
+        self._fill(self._view(x), _UNUSED, np.zeros((3, 1)), VARIOGRAM, out)
         return out
 
-    def _krige(self, view: Floats, order: int) -> Floats:
-        out = np.empty((len(view), 2))
-        self._fill(view, self._factor, self._vectors, order, out)
-        return out
-
-    def _fill(self, view: Floats, factor: Floats, vectors: Floats, order: int, out: Floats) -> None:
+    def _fill(
+        self, view: Floats, factor: Floats, vectors: Floats, wanted: int, out: Floats
+    ) -> None:
         k = self.kernel
-        krige(view, self._runs, self._caps, k.theta, k.family, k.shape, factor, vectors, order, out)
+        krige(
+            view, self._runs, self._caps, k.theta, k.family, k.shape, factor, vectors, wanted, out
+        )
 
 
 class Processes:
@@ -154,31 +155,40 @@ class Processes:
         ).T
 
     def mean(self, x: Floats) -> Floats:
-        return self._offset + self._krige(x, 1)[0][:, :, 0]
+        return self._offset + self._krige(x, MEAN)[0][:, :, 0]
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
         """Return the mean and the standard deviation."""
-        return self._moments(self._krige(x, 2)[0])
+        return self._moments(self._krige(x, VARIANCE)[0])
 
     def slopes(self, x: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Return the mean, the standard deviation, and their gradients, each (k, q, d)."""
-        out, views = self._krige(x, 3)
+        out, gradients = self._gradients(x, VARIANCE)
         mean, std = self._moments(out)
-        gradients = out[:, :, 2:].reshape(*mean.shape, 2, -1)
-        if True in views:
-            gradients[:, self._logged] *= views[True][1][:, None, None]
         by_variance = (out[:, :, 1] > 0) * self._variance / (2 * std)
         return mean, std, gradients[:, :, 0], gradients[:, :, 1] * by_variance[:, :, None]
+
+    def mean_slopes(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return the mean and its gradient, at much less cost than `slopes` when runs are many."""
+        out, gradients = self._gradients(x, MEAN)
+        return self._offset + out[:, :, 0], gradients[:, :, 0]
+
+    def _gradients(self, x: Floats, wanted: int) -> tuple[Floats, Floats]:
+        out, views = self._krige(x, wanted | GRADIENT)
+        gradients = out[:, :, 2:].reshape(*out.shape[:2], 2, x.shape[1])
+        if True in views:
+            gradients[:, self._logged] *= views[True][1][:, None, None]
+        return out, gradients
 
     def _moments(self, out: Floats) -> tuple[Floats, Floats]:
         variance = self._variance * (np.maximum(out[:, :, 1], 0.0) + self._floor)
         return self._offset + out[:, :, 0], np.sqrt(variance + 1e-20)
 
-    def _krige(self, x: Floats, order: int) -> tuple[Floats, dict[bool, tuple[Floats, Floats]]]:
+    def _krige(self, x: Floats, wanted: int) -> tuple[Floats, dict[bool, tuple[Floats, Floats]]]:
         views = {logged: self._inputs.view(x, logged) for logged in self._views}
-        out = np.empty((len(self.members), len(x), 2 + 2 * x.shape[1] * (order == 3)))
+        out = np.empty((len(self.members), len(x), 2 + 2 * x.shape[1] * bool(wanted & GRADIENT)))
         for member, part in zip(self.members, out, strict=True):
             member._fill(
-                views[member.kernel.logged][0], member._factor, member._vectors, order, part
+                views[member.kernel.logged][0], member._factor, member._vectors, wanted, part
             )
         return out.transpose(1, 0, 2), views

@@ -8,7 +8,7 @@ import numpy as np
 from trimtab.arrays import Floats
 
 # How far, in natural-log units, the logarithm is trusted beyond the data at either end.
-_REACH_NEAR, _REACH_FAR = 4.0, 2.0
+_REACH_NEAR, _REACH_FAR = 4.0, 1.5
 
 
 @dataclass(frozen=True)
