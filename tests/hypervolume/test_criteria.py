@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 from itertools import pairwise
 
@@ -170,8 +171,9 @@ def test_particles_agree_with_the_exact_value(m, as_boxes, monkeypatch):
 
 
 @pytest.mark.parametrize("axis", ["plain", "all"])
-def test_particles_match_quadrature_for_a_narrow_correlated_weight(axis):
-    bell = multivariate_normal([0.3, 0.45], 0.02 * np.array([[1, 0.95], [0.95, 1]]))
+@pytest.mark.parametrize("variance", [0.02, 0.0005])  # the narrower one needs tempering
+def test_particles_match_quadrature_for_a_correlated_weight(axis, variance):
+    bell = multivariate_normal([0.25, 0.45], variance * np.array([[1, 0.8], [0.8, 1]]))
     axes, probes = [AXES[axis], Axis(PLAIN)], (MEAN[[0, 3]], STD[[0, 3]])
     term = Term((FLAT, FLAT), lambda y: np.atleast_1d(bell.logpdf(y)))
     expected = [
@@ -190,8 +192,6 @@ def test_a_weight_that_is_wholly_dominated_still_gives_a_finite_gain():
 
 
 def test_twenty_objectives_take_bounded_memory():
-    import tracemalloc
-
     rng = np.random.default_rng(0)
     front, mean = sphere(500, 20, rng), sphere(100, 20, rng)
     std = np.full_like(mean, 0.05)

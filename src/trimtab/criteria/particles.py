@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
-from scipy.special import logsumexp
 
 from trimtab import smc
 from trimtab.arrays import Floats, Ints
@@ -22,7 +21,7 @@ from trimtab.pareto.measure import Term
 
 _BLUR = 0.03  # added to each latent std, so that designs better than the probes are covered too
 _STEPS = 32
-_PILOT_DRAWS, _PROBES = 16, 48  # draws that rank each probe; probes kept
+_PILOT_DRAWS, _PROBES = 16, 48  # draws that rank each probe; most probes kept
 _DRAWS_PER_PARTICLE = 6
 _PULL = 2.5  # half the draws crowd towards the probe, where a dense front leaves the only room
 
@@ -70,7 +69,7 @@ class Mixture:
         if term.joint is not None:
             log_weights += term.log_joint(y)
         promise = log_weights.reshape(-1, _PILOT_DRAWS).max(axis=1)
-        kept = np.argsort(-promise, kind="stable")[:_PROBES]
+        kept = np.argsort(-promise, kind="stable")[: min(12 * len(self.knots), _PROBES)]
         return replace(
             self,
             below=[np.ascontiguousarray(each[:, kept]) for each in self.below],
@@ -141,9 +140,10 @@ class Mixture:
 
     def _quantile(self, j: int, probes: Ints, shares: Floats) -> Floats:
         # The probes' distribution functions are laid end to end, to be inverted in one call.
+        # None starts at zero, where steps can be so small that their slopes overflow.
         count = len(self.log_mass)
-        laid = (self.below[j] + 2 * np.arange(count)).T.ravel()
-        return np.interp(2 * probes + shares, laid, np.tile(self.knots[j], count))
+        laid = (self.below[j] + 2 * np.arange(1, count + 1)).T.ravel()
+        return np.interp(2 * (probes + 1) + shares, laid, np.tile(self.knots[j], count))
 
 
 def sample(
@@ -153,26 +153,29 @@ def sample(
 
     That holds for any f that is zero wherever the weight is. None means that no such place is left.
     """
-    size = len(mixture.log_mass)
-    each = 2 * -(-_DRAWS_PER_PARTICLE * count // (2 * size))
-    y, log_weights = mixture.draw(np.repeat(np.arange(size), each), region, rng)
-    if term.joint is not None:
-        log_weights[term.log_joint(y) == -inf] = -inf
-    log_mass = float(logsumexp(log_weights)) - np.log(each)
-    if log_mass < -1e200:
-        return None
 
     def path(points: Floats) -> tuple[Floats, Floats]:
         start, log_reach = mixture.log_densities(points)
-        end = np.full(len(points), -inf)
-        inside = (start > -inf) & region.contains(points)
-        end[inside] = term.log_density(points[inside]) + log_reach[inside]
-        return np.where(end > -inf, start, -inf), end
+        end = term.log_density(points) + log_reach
+        inside = (start > -inf) & (end > -inf) & region.contains(points)
+        return np.where(inside, start, -inf), np.where(inside, end, -inf)
 
-    chosen = smc.resample(smc.normalised(log_weights), count, rng)
-    cloud = smc.temper(smc.Cloud.even(y[chosen], log_mass), path, rng, moves=3)
-    if cloud.log_mass == -inf:
+    size = len(mixture.log_mass)
+    each = 2 * -(-_DRAWS_PER_PARTICLE * count // (2 * size))
+    y, log_weights = mixture.draw(np.repeat(np.arange(size), each), region, rng)
+    start, end = path(y)
+    alive = (end > -inf) & (log_weights > -1e200)
+    if not alive.any():
         return None
-    weights = cloud.weights
-    points = cloud.points[weights > 0]
-    return points, cloud.log_mass + np.log(weights[weights > 0]) - path(points)[1]
+    y, log_weights, end, rise = y[alive], log_weights[alive], end[alive], end[alive] - start[alive]
+    # One reweighting is the whole sampler if it leaves enough particles; else it goes by stages.
+    direct = smc.effective_size(log_weights + rise) > count / 4
+    log_weights = log_weights + direct * rise - np.log(each)
+    chosen = smc.resample(smc.normalised(log_weights), count, rng)
+    cloud, end = smc.Cloud.even(y[chosen], smc.log_sum(log_weights)), end[chosen]
+    if not direct:
+        cloud = smc.temper(cloud, path, rng, moves=3)
+        end = path(cloud.points)[1]
+    kept = end > -inf
+    log_weights = cloud.log_mass + cloud.log_weights - smc.log_sum(cloud.log_weights)
+    return (cloud.points[kept], log_weights[kept] - end[kept]) if kept.any() else None

@@ -1,6 +1,7 @@
 """How much of a weight lies in the region that costs dominate."""
 
 from dataclasses import replace
+from functools import lru_cache
 from math import inf
 
 import moocore
@@ -35,7 +36,7 @@ def normalised(term: Term) -> Term | None:
     """Return a term with a joint part scaled to a mass of one, or None if it has no mass."""
     start = np.array([[factor.start for factor in term.factors]])
     for corner in (start, start - BEYOND):
-        if (log_mass := _log_dominated(term, corner)[0]) > -inf:
+        if (log_mass := _log_dominated(term, corner, 2**10 if term.bell else 2**12)[0]) > -inf:
             return replace(term, log_scale=term.log_scale - log_mass)
     return None
 
@@ -79,10 +80,10 @@ def _log_tails(term: Term, costs: Floats) -> Floats:
     )
 
 
-def _log_dominated(term: Term, costs: Floats) -> Floats:
+def _log_dominated(term: Term, costs: Floats, most: int = 2**12) -> Floats:
     if term.joint is None or not len(costs):
         return term.log_scale + _log_tails(term, costs).sum(axis=1)
-    count = int(np.clip(2**19 // len(costs), 32, 2**12))
+    count = int(np.clip(2**19 // len(costs), 32, most))
     parts = np.array_split(costs, -(-len(costs) * count // _CHUNK))
     return np.concatenate([logsumexp(draw(term, part, count)[1], axis=1) for part in parts])
 
@@ -124,6 +125,7 @@ def _truncated(low: Floats, high: Floats, share: Floats) -> tuple[Floats, Floats
     return np.clip(z, low, high), log_mass
 
 
+@lru_cache(maxsize=8)
 def _evenly(count: int, m: int) -> Floats:
     """Return points of a Kronecker sequence, strictly inside the unit cube."""
     primes = [p for p in range(2, 8 * m) if all(p % q for q in range(2, p))][:m]

@@ -151,15 +151,20 @@ class Term:
     bell: Bell | None = None  # where `joint` puts its weight, if that is known: a guide to sampling
 
     def log_density(self, y: Floats) -> Floats:
-        parts = sum(factor.log_density(y[:, j]) for j, factor in enumerate(self.factors))
-        return self.log_scale + parts + self.log_joint(y)
+        return self.log_product(y) + self.log_joint(y)
+
+    def log_product(self, y: Floats) -> Floats:
+        parts = [factor.log_density(y[:, j]) for j, factor in enumerate(self.factors)]
+        return self.log_scale + np.sum(parts, axis=0)
 
     def log_joint(self, y: Floats) -> Floats:
         """Return the joint part. A user's function is called only inside the bounds they gave."""
         if self.joint is None:
             return np.zeros(len(y))
-        low, high = np.transpose([factor.extent() for factor in self.factors])
-        inside, total = ((low <= y) & (y <= high)).all(axis=1), np.full(len(y), -inf)
+        inside, total = np.ones(len(y), dtype=bool), np.full(len(y), -inf)
+        for factor, column in zip(self.factors, y.T, strict=True):
+            low, high = factor.extent()
+            inside &= (low <= column) & (column <= high)
         if inside.any():
             total[inside] = self.joint(y[inside])
         return total

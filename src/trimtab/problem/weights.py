@@ -6,7 +6,7 @@ the weights on the two sides.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import pairwise, product
 from math import inf, log
 from operator import mul
@@ -194,14 +194,21 @@ class _Product:
 
         return joint
 
+    @cached_property
+    def _correlations(self) -> list[tuple[Around, Floats, Floats]]:
+        """Each bell, with its deviations and the precision that its factors leave out."""
+        return [
+            (around, std, np.linalg.inv(correlation) - np.eye(len(std)) / _stretch(around))
+            for around in self.bells
+            for std, correlation in [around.deviations()]
+        ]
+
     def _log_joint(self, raw: Floats, y: Floats) -> Floats:
         values = dict(zip(self.names, raw.T, strict=True))
         total = np.zeros(len(raw))
-        for around in self.bells:
-            std, correlation = around.deviations()
-            z = np.transpose([values[name] - at for name, at in around.centre.items()]) / std
-            excess = np.linalg.inv(correlation) - np.eye(len(std)) / _stretch(around)
-            total -= 0.5 * ((z @ excess) * z).sum(axis=1)
+        for around, std, excess in self._correlations:
+            z = np.array([values[name] - at for name, at in around.centre.items()]) / std[:, None]
+            total -= 0.5 * (excess @ z * z).sum(axis=0)
         for weight in self.functions:
             # Past the front's own range a value may be one that the function was never meant for.
             stated = [
