@@ -9,16 +9,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trimtab.arrays import Ints
-from trimtab.errors import Exhausted, InputError
+from trimtab.errors import Exhausted, InputError, SimulatorError
 from trimtab.loop.progress import Silent, Standing
 from trimtab.loop.recording import count_failed, record
 from trimtab.loop.sentry import PATIENCE, Sentry
+from trimtab.runners.local import InProcess, Runner
 from trimtab.runners.outcome import Blame, Outcome
 
 if TYPE_CHECKING:
     from trimtab.loop.crew import Crew
-    from trimtab.runners.local import Runner
     from trimtab.study.ledger import Ledger
+
+_QUICK = 0.01  # seconds for a call, below which generations share a commit
+_COMMIT_EVERY = 0.25
 
 
 class Generations:
@@ -33,18 +36,18 @@ class Generations:
         self._sentry = Sentry(ledger)
         self._sentry.patience = max(PATIENCE, 2 * ledger.batch)
         self._turn = 0
+        self._resumed = ledger.interrupted()
+        self._quick = False
         self._start, self._spent_before = time.monotonic(), ledger.spent()
 
     def run(self) -> None:
-        ledger, ids = self._ledger, self._ledger.interrupted()
         try:
-            while (left := self._budget - ledger.spent()) > 0:
-                slots = max(1, self._runner.slots())
-                if not len(ids):
-                    ids = ledger.claim_up_to(min(left, max(ledger.batch, slots)))
+            while self._ledger.spent() < self._budget:
                 self._progress.update(self._standing)
-                self._simulate([ids] if slots == 1 else np.array_split(ids, min(slots, len(ids))))
-                ids = ids[:0]
+                if self._quick and self._ledger.path:
+                    self._advance_in_one_commit()
+                else:
+                    self._advance()
         except Exhausted:
             self._progress.note("Every possible design has been tried.")
         except BaseException:
@@ -52,6 +55,30 @@ class Generations:
             raise
         if self._sentry.all_failed:
             raise self._sentry.give_up()
+
+    def _advance(self) -> None:
+        """Run one generation."""
+        ledger, slots = self._ledger, max(1, self._runner.slots())
+        ids, self._resumed = self._resumed, self._resumed[:0]
+        if not len(ids):
+            ids = ledger.claim_up_to(min(self._budget - ledger.spent(), max(ledger.batch, slots)))
+        self._simulate([ids] if slots == 1 else np.array_split(ids, min(slots, len(ids))))
+
+    def _advance_in_one_commit(self) -> None:
+        """Run several generations that each take less time than a write to disk would.
+
+        A crash loses them before they were ever shown, and resuming computes the same again.
+        """
+        ledger, stop, deadline = self._ledger, None, time.monotonic() + _COMMIT_EVERY
+        with ledger.transaction():
+            try:
+                while self._quick and ledger.spent() < self._budget and time.monotonic() < deadline:
+                    self._advance()
+            except (Exhausted, SimulatorError) as error:  # orderly ends, whose records are whole
+                stop = error
+        if stop:
+            raise stop
+        time.sleep(_COMMIT_EVERY / 25)  # other processes need a moment in which to write
 
     def _simulate(self, parts: list[Ints]) -> None:
         flying: dict[int, Ints] = {}
@@ -64,18 +91,20 @@ class Generations:
             if ended := self._runner.take(0.25):
                 parts += self._settle(flying.pop(ended[0].run), self._sentry.inspect(ended[1]))
                 if self._sentry.doubts:
-                    raise self._sentry.give_up(None, self._ledger.interrupted().tolist())
+                    raise self._sentry.give_up()
 
     def _settle(self, ids: Ints, outcome: Outcome) -> list[Ints]:
         """Record one call's outcome, and return the parts to try again."""
         failures: dict[int, str] = {}
+        alone = isinstance(self._runner, InProcess) and self._ledger.batch > 1
+        self._quick = alone and not outcome.blame and outcome.seconds < _QUICK
         if not outcome.blame:
             try:
                 failures = self._ledger.tell_many(ids, outcome.metrics)
             except InputError as error:
                 outcome = replace(outcome, blame=Blame.SETUP, reason=str(error))
         if outcome.blame is Blame.SETUP:
-            raise self._sentry.give_up(outcome, self._ledger.interrupted().tolist())
+            raise self._sentry.give_up(outcome)
         if outcome.blame:
             if len(ids) > 1:
                 return np.array_split(ids, 2)[::-1]

@@ -7,7 +7,7 @@ nothing, and are handed out again first. So once it is mended, the study carries
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -85,10 +85,8 @@ class Sentry:
         needed = self._ledger.store.runs.problem.metric_names
         return inspect(outcome, needed, known, strict=not self.works_now)
 
-    def give_up(
-        self, fault: Outcome | None = None, unfinished: Iterable[int] = ()
-    ) -> SimulatorError:
-        """Release what the broken simulator failed or left `unfinished`; return the error."""
+    def give_up(self, fault: Outcome | None = None) -> SimulatorError:
+        """Release what the broken simulator failed or left unfinished, and return the error."""
         blameless = [run for run, _ in self._failures.values()]
         if fault is None:
             count, (run, fault) = len(blameless), self._failures[max(self._failures)]
@@ -97,7 +95,7 @@ class Sentry:
         else:
             blameless, message = [] if self.works_now else blameless, fault.explain()
         with suppress(StorageError):  # on a full disk they stay running, which also resumes
-            self._ledger.release([*blameless, *unfinished], fault.reason)
+            self._ledger.release([*blameless, *self._ledger.interrupted()], fault.reason)
         return SimulatorError(
             f"{message}\nNo budget was spent on this. Once it is put right, run again to carry on."
         )

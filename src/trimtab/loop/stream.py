@@ -33,7 +33,8 @@ class Stream:
         self._ledger, self._budget, self._crew = ledger, budget, crew
         self._runner, self._progress = runner, progress
         self._sentry, self._pace = Sentry(ledger), Pace()
-        self._interrupted = deque(ledger.interrupted().tolist())
+        self._resumed = set(ledger.interrupted().tolist())
+        self._claimed = deque(sorted(self._resumed))  # and not yet started
         self._flying: dict[int, float] = {}  # when each run in flight started
         self._turns: dict[int, int] = {}  # the order in which unsettled runs first started
         self._counter = itertools.count()
@@ -41,7 +42,6 @@ class Stream:
         self._slots = 0
         self._exhausted = False
         self._fault: Outcome | None = None  # of the set-up: it stops the loop
-        self._stranded: list[int] = []  # the runs that met it
         self._in_hand: tuple[Job, Outcome] | None = None
 
     def run(self) -> None:
@@ -55,7 +55,7 @@ class Stream:
             raise self._with_result_in_hand(error) from error.__cause__
         if self._fault:
             self._cancel()
-            raise self._sentry.give_up(self._fault, [*self._stranded, *self._flying])
+            raise self._sentry.give_up(self._fault)
         if self._sentry.all_failed:
             raise self._sentry.give_up()
         if self._exhausted:
@@ -71,7 +71,7 @@ class Stream:
         if wanted or self._flying:
             self._slots = self._runner.slots()
         if wanted and not self._sentry.doubts and len(self._flying) < self._slots:
-            self._start_next()
+            self._start_next(unstarted)
             return True
         if self._sentry.doubts and not self._flying:
             self._cross_examine()
@@ -82,18 +82,19 @@ class Stream:
             return False
         return True
 
-    def _start_next(self) -> None:
+    def _start_next(self, unstarted: int) -> None:
         start = time.monotonic()
-        try:
-            resumed = bool(self._interrupted)
-            run = self._interrupted.popleft() if resumed else int(self._ledger.claim(1)[0])
-        except Exhausted:
-            self._exhausted = True
-            return
+        if not self._claimed:
+            try:
+                self._claimed += self._ledger.claim(min(self._ledger.batch, unstarted)).tolist()
+            except Exhausted:
+                self._exhausted = True
+                return
+        run = self._claimed.popleft()
         [trial] = self._ledger.trials([run])
         if trial.state != "running":  # its result was told by hand meanwhile
             return
-        job = self._crew.job(run, trial.params, resumed=resumed)
+        job = self._crew.job(run, trial.params, resumed=run in self._resumed)
         if mishaps := self._mishaps.get(run):
             pause = max(0.05, self._pace.typical / 20) * 4 ** (mishaps - 1)
             job = replace(job, delay=min(pause, _LONGEST_PAUSE))
@@ -117,7 +118,6 @@ class Stream:
             if not self._fault and self._sentry.works_now and len(self._flying) > 1:
                 self._progress.note(f"{outcome.reason}\nStopping once the runs in flight end.")
             self._fault = self._fault or outcome
-            self._stranded.append(run)
         else:
             reason, waits = record(self._ledger, run, outcome)
             if waits:

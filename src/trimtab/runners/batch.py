@@ -4,6 +4,7 @@ Each job is one Dask worker that runs one simulation at a time. The runner place
 itself, since only it knows which jobs have enough walltime left, and it replaces jobs that end.
 """
 
+import itertools
 import math
 import socket
 import time
@@ -48,6 +49,7 @@ class BatchRunner(DaskRunner):
         self._names: dict[str, str] = {}  # their jobs' names
         self._busy: dict[str, tuple[str, Job]] = {}  # their tasks' keys, and the jobs
         self._used: set[str] = set()
+        self._serial = itertools.count()
         self._exits = ExitStack()
         try:
             logs.mkdir(parents=True, exist_ok=True)
@@ -127,7 +129,8 @@ class BatchRunner(DaskRunner):
         cluster = self._cluster
         await cluster.scale_down(names)
         while len(cluster.worker_spec) < self._workers:
-            cluster.worker_spec.update(cluster.new_worker_spec())
+            # Never a name used before: the scheduler may still know a cancelled job by it.
+            cluster.worker_spec[f"trimtab-{next(self._serial)}"] = cluster.new_spec
         await cluster
 
     def _advice(self) -> str:
@@ -155,18 +158,21 @@ class BatchRunner(DaskRunner):
 def jobqueue_options(settings: Cluster, logs: Path) -> dict[str, Any]:
     """Return the keyword arguments of dask-jobqueue's cluster class."""
     minutes, second = divmod(math.ceil(settings.lifetime), 60)
-    walltime = f"{minutes // 60:02}:{minutes % 60:02}"
     # Left to itself, Dask finds its address by opening a socket towards a public one.
-    place = {"host": settings.host or socket.gethostname()}
+    host = settings.host or socket.gethostname()
+    # So does a worker, unless its protocol is spelt without "://". It then takes the address
+    # from which it reaches the scheduler.
+    protocol = "tls" if settings.tls else "tcp"
+    on_loopback = not settings.interface and (host == "localhost" or host.startswith("127."))
     threads = [f"export {name}_NUM_THREADS={settings.cores}" for name in ("OMP", "MKL", "OPENBLAS")]
-    account = "account" if str(settings.kind).lower() in ("slurm", "pbs") else "project"
+    account = "project" if str(settings.kind).lower() == "sge" else "account"
     options = dict(settings.options)
     return {
         "cores": settings.cores,
         "processes": 1,
         "nanny": False,  # it would hide a worker's death, and give simulators one thread
         "memory": settings.memory,
-        "walltime": walltime if str(settings.kind).lower() == "lsf" else f"{walltime}:{second:02}",
+        "walltime": f"{minutes // 60:02}:{minutes % 60:02}:{second:02}",
         "queue": settings.queue,
         account: settings.account,
         "job_name": "trimtab",
@@ -174,15 +180,17 @@ def jobqueue_options(settings: Cluster, logs: Path) -> dict[str, Any]:
         "job_script_prologue": [*threads, *settings.setup],
         "log_directory": str(logs),
         "interface": settings.interface,
+        "protocol": protocol,
         "security": settings.tls or None,
         "shared_temp_directory": str(logs),
         "silence_logs": "critical",
         "worker_extra_args": [
             *("--no-dashboard", "--dashboard-address", _NO_DASHBOARD),
+            *(("--host", host) if on_loopback else ()),
             *options.pop("worker_extra_args", []),
         ],
         "scheduler_options": {
-            **({"interface": settings.interface} if settings.interface else place),
+            **({"interface": settings.interface} if settings.interface else {"host": host}),
             "dashboard": False,
             "dashboard_address": _NO_DASHBOARD,
             **options.pop("scheduler_options", {}),

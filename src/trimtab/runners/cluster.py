@@ -12,7 +12,6 @@ QUEUES = {
     "slurm": "SLURMCluster",
     "pbs": "PBSCluster",
     "sge": "SGECluster",
-    "lsf": "LSFCluster",
 }
 
 
@@ -22,7 +21,7 @@ class Cluster:
 
     Parameters
     ----------
-    kind : "slurm", "pbs", "sge" or "lsf", to submit one job for each of the study's `workers`.
+    kind : "slurm", "pbs" or "sge", to submit one job for each of the study's `workers`.
     address : instead of `kind`, a running Dask scheduler to join, such as "tcp://head:8786".
     cores, memory, walltime : what one job asks for. A job runs one simulation at a time.
     queue, account : the partition, and the account to charge.

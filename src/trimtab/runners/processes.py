@@ -46,7 +46,7 @@ def _members(mark: str) -> list[Any]:
     children: dict[int, list[Any]] = {}
     marked = {}
     for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
+        with suppress(Exception):  # one process that cannot be read must not hide the others
             process = psutil.Process(pid)
             parent = process.ppid()
             # An orphan that also cleared its environment is still in its ancestor's session.
