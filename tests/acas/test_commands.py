@@ -74,10 +74,12 @@ def test_the_alert_study_matches_a_grid_search(tmp_path):
     assert "the baseline" in run("acas alerts --encounters 300 --generations 1 --grid 2").stdout
 
 
-def test_the_quietest_rule_that_matches_the_baseline_is_chosen():
+def test_the_rule_with_the_widest_margin_over_the_baseline_is_chosen():
     points = np.array([[0.5, 0.01], [0.2, 0.09], [0.3, 0.04], [0.4, 0.05]])
     front = tuning.Front.among(list("abcd"), points)
-    assert [front.matching(limit) for limit in (0.0, 0.04, 0.08, 0.5)] == list("accb")
+    baselines = [{"traffic_alerts": 0.6, "surprises": each} for each in (0, 0.03, 0.08, 0.5)]
+    assert [front.choice(baseline) for baseline in baselines] == list("aacb")
+    assert [front.alerts_needed(limit) for limit in (0.001, 0.04, 1)] == [None, 0.3, 0.2]
 
 
 def test_plots_show_the_policy(policy, tmp_path):
@@ -86,6 +88,6 @@ def test_plots_show_the_policy(policy, tmp_path):
     assert set(states[heights == 100][0]) - set(NAMES) == {"Traffic alert"}
     assert "DES1500" in states[heights == 100]
     assert "CL1500" in states[heights == -100]
-    assert set(states[0]) <= {"COC", "Traffic alert"}
+    assert set(states[heights == 800][0]) == {"COC", "Traffic alert"}
     run("acas plot policy encounter --equipped --encounters 100")
     assert "Planned to miss" in (tmp_path / "acas.html").read_text(encoding="utf-8")

@@ -58,13 +58,13 @@ def test_survivors_with_ties_gaps_and_too_few_rows():
 def test_crossover_spreads_children_as_published():
     rng, pairs = np.random.default_rng(0), 4000
     x = np.tile([[0.45], [0.55]], (pairs, 1))
-    nsga2._cross(x, np.zeros(1, bool), np.ones(pairs, bool), rng.random((pairs, 1, 2)))
+    nsga2._cross(x, np.zeros(1, bool), rng.random((pairs, 1, 2)))
     first, second = x.reshape(pairs, 2).T
     assert_allclose(first + second, 1)
     crossed = first != 0.45
     assert_allclose([crossed.mean(), (first > second).mean()], [0.5, 0.25], atol=0.03)
     spread = np.abs(first - second)[crossed] / 0.1
-    assert kstest(spread, lambda b: np.where(b < 1, b**16 / 2, 1 - b**-16 / 2)).pvalue > 0.01
+    assert kstest(spread, lambda b: np.where(b < 1, b**21 / 2, 1 - b**-21 / 2)).pvalue > 0.01
 
 
 def test_mutation_steps_as_published():
@@ -72,7 +72,7 @@ def test_mutation_steps_as_published():
     nsga2._mutate(x, np.zeros(4, int), np.zeros(4, bool), np.random.default_rng(0).random(x.shape))
     step = x[x != 0.5] - 0.5
     assert_allclose([len(step) / x.size, (step > 0).mean()], [0.25, 0.5], atol=0.03)
-    assert kstest(np.abs(step), lambda s: 1 - (1 - s) ** 21).pvalue > 0.01
+    assert kstest(np.abs(step), lambda s: 1 - (1 - s) ** 16).pvalue > 0.01
 
 
 def test_children_reach_every_value_of_discrete_parameters():

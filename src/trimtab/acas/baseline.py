@@ -84,7 +84,7 @@ def _decide(
     current, forbidden = state
     memory, chosen, signals = results
 
-    def separation(a: int, delay: float, outlook: tuple[float, float, float]) -> float:
+    def separation(a: int | np.int64, delay: float, outlook: tuple[float, float, float]) -> float:
         v0, time, drift = outlook
         own = _travel(senses[a] * v0, demands[a], accelerations[a], delay, time)
         return own - senses[a] * drift

@@ -27,7 +27,7 @@ def policy_figure(logic: Logic, rules: Mapping[str, AlertRule]) -> go.Figure:
 
     There is one panel for each named traffic-alert rule.
     """
-    heights = np.arange(-1000.0, 1001, 25)
+    heights = np.arange(-1500.0, 1501, 25)
     block = head_on(heights)
     own, _ = fly(block, logic, obeys=(False, False), archive=True)
     record, steps = Record.of(own, block.weight), np.arange(FIRST_ALERT, CLOSEST + 1)
@@ -91,7 +91,7 @@ def encounter_figure(
                     row=1,
                     col=column,
                 )
-    figure.add_vline(0, line={"color": PALE, "width": 1})
+    figure.add_vline(0, line={"color": PALE, "width": 1}, opacity=1)
     figure.update_xaxes(title="Seconds from closest approach")
     figure.update_yaxes(title="Altitude, ft", tickformat=",", col=1)
     misses = f"{block.hmd[0]:,.0f} ft horizontally and {block.vmd[0]:,.0f} ft vertically"
@@ -133,7 +133,7 @@ def leads_figure(study: AlertStudy) -> go.Figure:
             line={"color": COLOURS[name], "shape": "hv"},
             name="Baseline" if name == "baseline" else name.upper(),
         )
-    figure.add_vline(WARNING, line={"dash": "dash"}, annotation_text="no surprise from here on")
+    figure.add_vrect(0, WARNING, fillcolor=PALE, opacity=0.3, annotation_text="Surprises")
     figure.update_xaxes(title="Seconds from traffic alert to first advisory")
     figure.update_yaxes(title="Share of first advisories", tickformat=".0%", rangemode="tozero")
     return styled(figure, "Lead times, on fresh encounters")

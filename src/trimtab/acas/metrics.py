@@ -1,4 +1,4 @@
-"""The twelve metrics. Each is a ratio of two weighted sums over the encounters, and is minimised."""
+"""The twelve metrics, all minimised. Each is a ratio of two weighted sums over the encounters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -24,7 +24,7 @@ class Network:
     order: list[int]  # the variables that have counts, parents first
 
     def rows(self, j: int, bins: Ints) -> Ints:
-        """Return the row of `counts[j]` for each column of bins; the first parent varies fastest."""
+        """Return the row of `counts[j]` for each column of bins: parent 1 varies fastest."""
         rows = np.zeros(bins.shape[1], int)
         for parent in reversed(self.parents[j]):
             rows = rows * self.sizes[parent] + bins[parent]

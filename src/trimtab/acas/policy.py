@@ -8,21 +8,21 @@ from trimtab.acas.flight import Decide, View
 from trimtab.arrays import Floats, Ints
 from trimtab.jit import kernel
 
-
-def _ruler(axis: Floats, spacing: float) -> Floats:
-    """Return the fractional index along an axis at even steps of `spacing`.
-
-    Every grid point is a multiple of `spacing`, so finding a value's place takes no search.
-    """
-    values = np.arange(axis[0], axis[-1] + 1.5 * spacing, spacing)
-    return np.interp(values, axis, np.arange(len(axis))).round(12)
+# The fractional index along an axis at evenly spaced marks, and the number of marks per unit.
+Ruler = tuple[Floats, float]
 
 
-_SPACINGS = 50.0, 500 * adv.FPM
-_RULERS = _ruler(solver.GRID.h, _SPACINGS[0]), _ruler(solver.GRID.v, _SPACINGS[1])
+def _ruler(axis: Floats, spacing: float) -> Ruler:
+    """Every grid point is a multiple of `spacing`, so finding a value's place takes no search."""
+    marks = np.arange(axis[0], axis[-1] + spacing / 2, spacing)
+    return np.interp(marks, axis, np.arange(len(axis))).round(12), 1 / spacing
+
+
+_RULERS = _ruler(solver.GRID.h, 50.0), _ruler(solver.GRID.v, 500 * adv.FPM)
 # [step, point, (h, v1)]: four points with the mean and covariance of the tracker's error.
 _columns = np.sqrt(2) * np.linalg.cholesky(tracking.VERTICAL.covariances).transpose(0, 2, 1)
 _SIGMA_POINTS = np.ascontiguousarray(np.concatenate([_columns, -_columns], axis=1))
+# [previous]: the advisories that may follow, in order, and then the rest.
 _SUCCESSORS = np.array([np.argsort(~row, kind="stable") for row in adv.ALLOWED])
 
 
@@ -43,7 +43,6 @@ class Policy:
             _decide(
                 self.table,
                 _RULERS,
-                _SPACINGS,
                 rules,
                 (adv.CROSSING_ALTITUDE, tracking.NEAR),
                 _SIGMA_POINTS[view.step],
@@ -57,10 +56,19 @@ class Policy:
 
 
 @kernel(fast=True)
+def _locate(ruler: Floats, marks_per_unit: float, value: float) -> tuple[int, float]:
+    """Return the grid point below a value, and the fraction of the way to the next."""
+    last = len(ruler) - 1
+    position = min(max(value * marks_per_unit + last / 2, 0.0), last - 1e-9)
+    mark = np.uint32(position)
+    place = ruler[mark] + (position - mark) * (ruler[mark + 1] - ruler[mark])
+    return int(place), place - int(place)
+
+
+@kernel(fast=True)
 def _decide(
     table: Floats,
-    rulers: tuple[Floats, Floats],
-    spacings: tuple[float, float],
+    rulers: tuple[Ruler, Ruler],
     rules: tuple[Ints, Floats, Floats, Ints, Floats],
     limits: tuple[float, float],
     sigma_points: Floats,
@@ -70,7 +78,7 @@ def _decide(
     results: tuple[Floats, Ints, Floats],
 ) -> None:
     """Choose the advisory with the least step cost + chance of a threat × cost to come."""
-    h_ruler, v_ruler = rulers
+    (h_ruler, h_marks), (v_ruler, v_marks) = rulers
     successors, step_costs, response, senses, demands = rules
     crossing_altitude, near = limits
     altitude, rate, intruder_altitude, intruder_rate = vertical
@@ -87,23 +95,9 @@ def _decide(
     # The four points share most of their corners in (h, v1): each is looked up once.
     share = np.zeros(altitudes * rates, np.float32)
     corners, weights = np.empty(16, np.uint64), np.empty(16, np.float32)
-    h_scale, v_scale = 1 / spacings[0], 1 / spacings[1]
 
-    def mark(value: float, marks: int) -> tuple[int, float]:
-        value = min(max(value + (marks - 2) / 2, 0.0), marks - 2 - 1e-9)
-        return np.uint32(value), value - np.uint32(value)
-
-    def locate_h(value: float) -> tuple[int, float]:
-        k, rest = mark(value * h_scale, len(h_ruler))
-        place = h_ruler[k] + rest * (h_ruler[k + 1] - h_ruler[k])
-        return int(place), place - int(place)
-
-    def locate_v(value: float) -> tuple[int, float]:
-        k, rest = mark(value * v_scale, len(v_ruler))
-        place = v_ruler[k] + rest * (v_ruler[k + 1] - v_ruler[k])
-        return int(place), place - int(place)
-
-    def blend(at: int, sides: tuple[float, float]) -> float:
+    def blend(at: np.uint64, sides: tuple[np.float32, np.float32]) -> float:
+        """Interpolate an entry in the own rate and in τ."""
         faster, later = sides
         soon, late = flat[at], flat[at + tau_stride]
         if faster:  # most aircraft are level, or hold the advised rate: both are grid points
@@ -118,10 +112,10 @@ def _decide(
             continue
         h, v0, previous = intruder_altitude[i] - altitude[i], np.float64(rate[i]), current[i]
 
-        used = 0
+        used = 0  # corners listed so far; one counts when it first gets a share
         for point in range(len(sigma_points) if threat else 0):
-            row, up = locate_h(h + sigma_points[point, 0])
-            column, right = locate_v(intruder_rate[i] + sigma_points[point, 1])
+            row, up = _locate(h_ruler, h_marks, h + sigma_points[point, 0])
+            column, right = _locate(v_ruler, v_marks, intruder_rate[i] + sigma_points[point, 1])
             for corner in range(4):
                 index = np.uint64((row + corner // 2) * rates + column + corner % 2)
                 weight = (up if corner // 2 else 1 - up) * (right if corner % 2 else 1 - right)
@@ -130,7 +124,7 @@ def _decide(
                 share[index] += weight * (weight > 1e-9)
         for k in range(used):
             weights[k], share[corners[k]] = share[corners[k]], 0.0
-        layer, faster = locate_v(v0)
+        layer, faster = _locate(v_ruler, v_marks, v0)
         tau = min(max(np.float64(time[i]), 1.0), horizon)
         second = min(int(tau), horizon - 1)
         origin = np.uint64(second) * tau_stride + np.uint64(layer) * v0_stride
@@ -147,9 +141,8 @@ def _decide(
                 + step_costs[previous, a, 2] * (senses[a] * h > crossing_altitude)
             )
             # Costs to come are never negative, so the step cost alone can rule an advisory out.
-            if a and (
-                senses[a] == forbidden[i] or cost >= least or (cost >= clear and not archive)
-            ):
+            hopeless = cost >= least or (cost >= clear and not archive)
+            if a and (hopeless or senses[a] == forbidden[i]):
                 continue
             obeys = response[previous, a, 0]
             obeys += responding[i] * (response[previous, a, 1] - obeys)

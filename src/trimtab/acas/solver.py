@@ -56,7 +56,7 @@ class Grid:
 
         They hold the noise and the interpolation, and no penalty, so every solve shares them.
         """
-        return [self._transition(advisory) for advisory in _COMPUTED]
+        return [self._transition(advisory) for advisory in _COMPUTED.tolist()]
 
     def _transition(self, advisory: int) -> sparse.csr_array:
         v0, h, v1 = self.states
@@ -149,7 +149,7 @@ def _next_rate(rate: Floats, advisory: int, noise: float) -> Floats:
 
 
 def _neighbours(axis: Floats, values: Floats) -> list[tuple[Ints, Floats]]:
-    """Return the index and weight of the point on either side of each value, clamped at the ends."""
+    """Return the index and weight of the points around each value, clamped at the ends."""
     position = np.interp(values, axis, np.arange(len(axis)))
     below = np.minimum(position.astype(int), len(axis) - 2)
     return [(below, below + 1 - position), (below + 1, position - below)]

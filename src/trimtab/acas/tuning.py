@@ -2,7 +2,7 @@
 
 NSGA-II trades alerts against surprise advisories through the two "on" thresholds, once for each
 logic, and a grid search checks its front. The "off" threshold is then tuned for the point that
-matches the baseline's surprises, and the result is replayed on fresh encounters.
+best beats the baseline, and the result is replayed on fresh encounters.
 """
 
 from dataclasses import asdict, dataclass, replace
@@ -51,9 +51,9 @@ class Front(NamedTuple):
         """Return the fewest traffic alerts that keep surprises this low, if any rule does."""
         return min(self.points[self.points[:, 1] <= surprises, 0].tolist(), default=None)
 
-    def matching(self, surprises: float) -> AlertRule:
-        """Return the quietest rule with no more surprises than this, or else the nearest."""
-        return self.rules[np.argmax(self.points[:, 1] <= max(surprises, self.points[-1, 1]))]
+    def choice(self, baseline: dict[str, float]) -> AlertRule:
+        """Return the rule that beats the baseline by the most on the worse of the two metrics."""
+        return self.rules[_least_worst(dict(zip(TRADED, self.points.T, strict=True)), baseline)]
 
 
 class Finalist(NamedTuple):
@@ -132,7 +132,7 @@ def study_alerts(
         diff = largest_diff(policy, logic)
         fronts[logic] = search_front(archive, logic, diff, population, generations)
         grid_fronts[logic] = grid_front(archive, logic, diff, grid)
-        rules[logic] = tune_off(archive, fronts[logic].matching(baseline["surprises"]), baseline)
+        rules[logic] = tune_off(archive, fronts[logic].choice(baseline), baseline)
     del archive
 
     fresh = encounters.fresh()
@@ -185,16 +185,18 @@ def grid_front(archive: Archive, logic: str, diff: float, size: int) -> Front:
 
 
 def tune_off(archive: Archive, rule: AlertRule, baseline: dict[str, float]) -> AlertRule:
-    """Return the rule with the `off` that does best on the worse of segmentation and duration.
+    """Return the rule with the `off` that does best on the worst of all four metrics.
 
-    Both are measured against the baseline. An alert that ends early can make the advisory after
-    it a surprise, so values that give more surprises than the baseline are passed over.
+    Surprises count too: an alert that ends early can make the advisory after it a surprise.
     """
-    rules = [rule, *(replace(rule, off=float(ratio * rule.on)) for ratio in OFF_RATIOS)]
-    metrics = archive.replay_many(rules)
-    worse = np.max([metrics[n] / max(baseline[n], 1e-9) for n in ("segmented", "duration")], axis=0)
-    allowed = metrics["surprises"] <= max(baseline["surprises"], metrics["surprises"][0])
-    return rules[np.argmin(np.where(allowed, worse, np.inf))]
+    rules = [replace(rule, off=float(ratio * rule.on)) for ratio in OFF_RATIOS]
+    return rules[_least_worst(archive.replay_many(rules), baseline)]
+
+
+def _least_worst(metrics: dict[str, Floats], baseline: dict[str, float]) -> int:
+    """Return the index with the least worst ratio to the baseline; the next worst breaks ties."""
+    ratios = [values / max(baseline[name], 1e-9) for name, values in metrics.items()]
+    return int(np.lexsort(np.sort(ratios, axis=0))[0])
 
 
 def _rule(on: float, diff: float, logic: str) -> AlertRule:

@@ -13,10 +13,9 @@ from trimtab.arrays import Floats, Ints, Mask
 from trimtab.jit import kernel
 from trimtab.pareto.dominance import ranks
 
-CROSSOVER_RATE = 0.9
 # Distribution indices: the larger, the closer a child stays to its parent.
-CROSSOVER_INDEX = 15.0
-MUTATION_INDEX = 20.0
+CROSSOVER_INDEX = 20.0
+MUTATION_INDEX = 15.0
 
 
 class Genes(Protocol):
@@ -101,7 +100,7 @@ def breed(parents: Floats, count: int, domain: Genes, rng: np.random.Generator) 
     children = np.clip(parents[winners], 0.0, 1.0, dtype=float, order="C")
     levels = np.array(domain.levels, dtype=np.int64)
     categorical = np.array(domain.categorical, dtype=bool)
-    _cross(children, categorical, rng.random(pairs) < CROSSOVER_RATE, rng.random((pairs, d, 2)))
+    _cross(children, categorical, rng.random((pairs, d, 2)))
     _mutate(children, levels, categorical, rng.random(children.shape))
     return domain.snap(children[:count])
 
@@ -110,7 +109,7 @@ def breed(parents: Floats, count: int, domain: Genes, rng: np.random.Generator) 
 def _hash_rows(x: Floats) -> Ints:
     hashes = np.empty(len(x), np.int64)
     for i in range(len(x)):
-        mixed = 0
+        mixed = np.int64(0)
         for j in range(x.shape[1]):
             mixed = (mixed ^ np.int64(x[i, j] * 2.0**36 + 0.5)) * 0x2545F4914F6CDD1D
             mixed ^= mixed >> 29
@@ -174,14 +173,14 @@ def _crowding(costs: Floats, rank: Ints, order: Ints, size: int) -> Floats:
 
 
 @kernel
-def _cross(x: Floats, categorical: Mask, mates: Mask, draws: Floats) -> None:
+def _cross(x: Floats, categorical: Mask, draws: Floats) -> None:
     """Replace consecutive rows by their children: bounded simulated binary crossover."""
     power = CROSSOVER_INDEX + 1
-    for pair in range(len(mates)):
+    for pair in range(len(draws)):
         for j in range(x.shape[1]):
             coin, u = draws[pair, j, 0], draws[pair, j, 1]
             a, b = x[2 * pair, j], x[2 * pair + 1, j]
-            if not mates[pair] or coin >= 0.5 or abs(a - b) < 1e-14:
+            if coin >= 0.5 or abs(a - b) < 1e-14:
                 continue
             if categorical[j]:
                 x[2 * pair, j], x[2 * pair + 1, j] = b, a

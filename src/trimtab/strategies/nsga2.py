@@ -27,19 +27,18 @@ class Evolution:
 
     def propose(self, history: History, count: int, rng: np.random.Generator) -> Floats:
         """Return 1 to `count` new designs within the known limits."""
-        self._catch_up(history)
-        space = history.problem.space
-        chosen: dict[int, Floats] = {}
-        for x in self._candidates(history, count, rng):
-            x = x[(space.excess(x) <= 0).all(axis=1)] if space.limits else x
-            for key, row in zip(fingerprints(x).tolist(), x, strict=True):
-                if key not in self._tried:
-                    chosen[key] = row
-                    if len(chosen) == count:
-                        return np.array(list(chosen.values()))
-        if not chosen:
+        space, members = history.problem.space, self.members(history)
+        chosen = history.x[:0]
+        for x in self._candidates(history, members, count, rng):
+            x = np.concatenate([chosen, x[(space.excess(x) <= 0).all(axis=1)]])
+            keys = enumerate(fingerprints(x).tolist())
+            new = {key: row for row, key in keys if key not in self._tried}
+            chosen = x[list(new.values())[:count]]
+            if len(chosen) == count:
+                break
+        if not len(chosen):
             raise Exhausted("No untried design within the parameters' limits could be found.")
-        return np.array(list(chosen.values()))
+        return chosen
 
     def members(self, history: History) -> Ints:
         """Return the ids of the present population, best first."""
@@ -81,14 +80,14 @@ class Evolution:
         return ids[survivors(costs, violation, self.population)]
 
     def _candidates(
-        self, history: History, count: int, rng: np.random.Generator
+        self, history: History, members: Ints, count: int, rng: np.random.Generator
     ) -> Iterator[Floats]:
         """Yield ever less promising batches of designs."""
-        space, members = history.problem.space, self.members(history)
+        space = history.problem.space
         if len(history) >= self.population and history.finished[members].sum() >= 2:
             parents = history.x[members]
             for brood in range(_BROODS):
-                yield breed(parents, (count + count // 8 + 4) << brood // 2, space, rng)
+                yield breed(parents, (count + 4) * 2 ** (brood // 2), space, rng)
         else:
             strata = rng.permuted(np.tile(np.arange(count), (len(space.levels), 1)), axis=1).T
             yield space.snap((strata + rng.random(strata.shape)) / count)
