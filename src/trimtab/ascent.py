@@ -1,8 +1,8 @@
 """Quasi-Newton ascent in a box, from many starts at once.
 
 The functions we maximise cost far more per call than per row, so every start takes one step per
-call. There is no line search: a step is capped by a radius, and a rejected step still updates the
-curvature. That is how a start learns the wall of a constraint and slides along it.
+call. A step is capped by a radius, and a rejected step is not wasted: it either locates a wall or
+updates the curvature. That is how a start reaches a constraint and slides along it.
 """
 
 from collections.abc import Callable
@@ -86,17 +86,29 @@ def _advance(
     for at in range(len(rows)):
         r = rows[at]
         h = inverse_hessian[r]
-        first, length, sy, steepest = value[r] == -np.inf, 0.0, 0.0, 1e-300
+        first, length, sy, rise, steepest = value[r] == -np.inf, 0.0, 0.0, 0.0, 1e-300
         for i in range(p):
             s[i] = trial[r, i] - x[r, i]
             y[i] = gradient[r, i] - new_gradient[at, i] if s[i] != 0 else 0.0
             sy += s[i] * y[i]
+            rise += s[i] * gradient[r, i]
             if abs(s[i]) > length:
                 length = abs(s[i])
             if low[r, i] < high[r, i] and abs(new_gradient[at, i]) > steepest:
                 steepest = abs(new_gradient[at, i])
         usable = abs(new_value[at] + sy + steepest) < np.inf
         better = usable and new_value[at] > value[r]
+
+        # A slope that runs into a quadratic wall: the two ends tell where the wall begins, and so
+        # where the top is. Curvature learnt from such a step would halt the ascent short of it.
+        if usable and not better and sy > rise > 0:
+            inside = 2 * (value[r] + rise - new_value[at]) / sy
+            top = 1 - inside + inside * rise / sy
+            if 1 - inside > 2 * inside * rise / sy:
+                promise[r], radii[r] = top * rise, length
+                for i in range(p):
+                    trial[r, i] = x[r, i] + (top if top < 0.999 else 0.999) * s[i]
+                continue
 
         # BFGS. An estimate that proves too timid is first scaled up as a whole.
         if first:

@@ -33,6 +33,11 @@ def next_start(domain: Domain, plan: Floats, taken: Taken, rng: np.random.Genera
     x = plan[allowed(domain, plan) & taken.is_new(plan)]
     if not len(x):
         x = taken.open_designs(64, rng)
+    return farthest(domain, x, taken)
+
+
+def farthest(domain: Domain, x: Floats, taken: Taken) -> Floats:
+    """Return the row of `x`, if it has any, whose nearest taken design is farthest."""
     others = taken.x[-_LATEST:]
     if not len(x) or not len(others):
         return x[:1]

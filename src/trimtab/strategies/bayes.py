@@ -11,13 +11,15 @@ from trimtab.errors import Exhausted
 from trimtab.problem.history import History
 from trimtab.search.domain import Taken
 from trimtab.search.maximise import maximise
-from trimtab.search.start import latin_hypercube, next_start, start_size
+from trimtab.search.start import farthest, latin_hypercube, next_start, start_size
 from trimtab.strategies.acquisition import Acquisition
 from trimtab.strategies.fit import Fit, Memory, digest
 from trimtab.strategies.models import Models
 from trimtab.strategies.stated import Stated
 from trimtab.threads import one_thread
 
+_SAMPLE = 256  # runs enough to tell whether the start is over
+_NEGLIGIBLE, _CRASH_COST = 1e-5, 0.02  # in units of a metric's spread
 _OWN, _STATED = "models.", "stated."  # prefixes of the cache's keys
 
 
@@ -88,8 +90,12 @@ class Bayes:
         """Return as many of the `count` designs as should still fill space."""
         space = history.problem.space
         size = start_size(space)
-        results = len({row.tobytes() for row in history.x[np.flatnonzero(history.finished)[:999]]})
-        if results >= max(3, size // 2):
+        results = len(
+            {row.tobytes() for row in history.x[np.flatnonzero(history.finished)[:_SAMPLE]]}
+        )
+        # Past runs that held a parameter fixed say nothing about it, however many they are.
+        varied = all(len(set(column)) > 2 for column in history.x[-_SAMPLE:, space.levels == 0].T)
+        if varied and results >= max(3, size // 2):
             count = min(count, size - results - int(np.sum(~history.finished)))
         x = np.empty((0, len(space.levels)))
         if count > 0:
@@ -115,7 +121,26 @@ class Bayes:
             latest = maximise(Acquisition(models, gain), space, seeds, taken, rng)
             if not len(latest):
                 break
+            if _wasted(models, latest, len(history) + len(begun) + len(x)):
+                latest = _elsewhere(models, taken, latest, rng)
             taken.add(latest)
             x = np.concatenate([x, latest])
         self._memory = vars(fit.remember(with_front="front" in vars(models)))
         return x
+
+
+def _wasted(models: Models, x: Floats, run: int) -> bool:
+    """Return whether a design promises too little to be worth its run, or its risk of a crash.
+
+    Models that see nothing left to gain may be wrong, so every other run then checks on them.
+    """
+    risk = -float(np.expm1(models.log_survival(x)[0]))
+    negligible = _NEGLIGIBLE * (run % 2) + _CRASH_COST * max(risk - 0.05, 0.0)
+    return negligible > 0 and models.expects_nothing(x, negligible)
+
+
+def _elsewhere(models: Models, taken: Taken, fallback: Floats, rng: np.random.Generator) -> Floats:
+    """Return a design far from all others that is unlikely to crash."""
+    x = taken.open_designs(64, rng)
+    x = x[models.log_survival(x) > np.log(0.9)]
+    return farthest(models.problem.space, x, taken) if len(x) else fallback

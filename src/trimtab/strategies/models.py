@@ -88,9 +88,29 @@ class Models:
 
     def log_feasible(self, x: Floats) -> Floats:
         """Return the log probability that a run finishes and meets every constraint."""
+        return self._log_chances(x).sum(axis=1)
+
+    def log_survival(self, x: Floats) -> Floats:
+        """Return the log probability that a run finishes."""
+        return self._log_chances(x)[:, self._q :].sum(axis=1)
+
+    def _log_chances(self, x: Floats) -> Floats:
         mean, std = self.processes.predict(x)
         lower, upper, blur = self.limits
-        return log_within(mean, np.sqrt(std**2 + blur), lower, upper)[0].sum(axis=1)
+        return log_within(mean, np.sqrt(std**2 + blur), lower, upper)[0]
+
+    def expects_nothing(self, x: Floats, negligible: float) -> bool:
+        """Return whether some incumbent is about as good as the one design `x` can hope to be.
+
+        `negligible` is the gain, in latent units, that counts as none.
+        """
+        problem, m = self.problem, len(self.problem.objectives)
+        mean, std = (part[:, :m] for part in self.latent(x))
+        ends = self.unwarp(mean + np.array([[-3.0], [3.0]]) * std)
+        hope = problem.rivalry(np.vstack([ends, np.clip(0.0, *ends)])).min(axis=0)
+        slack = np.abs(self.unwarp(mean + negligible) - self.unwarp(mean))[0]
+        hope += np.concatenate([slack, slack[problem.free]])
+        return bool((problem.rivalry(self.incumbents) <= hope).all(axis=1).any())
 
     def shortfall(self, latent: Floats) -> Floats:
         """Return by how much latent means break their limits, summed: (n,)."""
@@ -177,11 +197,9 @@ class Models:
     def notes(self) -> list[str]:
         """What the user should know about the metrics."""
         problem, notes = self.problem, []
-        m = len(problem.objectives)
 
         def shown(row: int, j: int) -> str:
-            outcomes = self._results[row]
-            return number(problem.restore(outcomes)[j] if j < m else outcomes[j])
+            return number(problem.as_given(self._results[row])[j])
 
         for j, (name, metric) in enumerate(
             zip(problem.outcome_names, self.fit.metrics, strict=True)

@@ -18,8 +18,8 @@ from trimtab.surrogate.kriging import MATERN
 from trimtab.surrogate.process import Kernel, Process
 
 # Candidates: θ times the number of parameters, the noise's variance, and a price in nats.
-_CANDIDATES = [(1.0, 1e-4, 0.0), (12.0, 1e-4, 0.5), (1.0, 4.0, 3.0)]
-_SWEEPS, _DAMPING = 8, 0.7
+_CANDIDATES = [(1.0, 1e-7, 0.0), (12.0, 1e-7, 0.5), (1.0, 4.0, 3.0)]
+_SWEEPS, _DAMPING = 10, 0.7
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,9 @@ from trimtab.surrogate.likelihood import (
     resolution,
 )
 from trimtab.surrogate.process import Kernel, Process
+from trimtab.surrogate.screening import has_floor
 from trimtab.surrogate.selection import choose_settings
-from trimtab.surrogate.warps import AffineWarp, Warp, standardising_warp
+from trimtab.surrogate.warps import AffineWarp, FlooredWarp, Warp, standardising_warp
 
 _FAINT_NOISE = 1e-7  # a variance, relative to the metric's, that is rounding rather than noise
 
@@ -80,7 +81,8 @@ def condition(inputs: Inputs, x: Floats, y: Floats, errors: Floats, setting: Flo
         inner = np.clip(y, low + resolution(y - low), high - resolution(high - y))
         noise = (errors / warp.inverse_slope(warp.forward(inner))) ** 2 / variance
     process = Process(kernel_of(setting, inputs), x[rows], z, noise, variance)
-    return Metric(warp, process, rows, noisy=bool(errors.any() or noise[0] > _FAINT_NOISE))
+    noisy = bool(errors.any() or noise[0] > _FAINT_NOISE)
+    return Metric(FlooredWarp(warp, y.min()) if has_floor(y) else warp, process, rows, noisy)
 
 
 def _filled(errors: Floats) -> Floats:

@@ -39,7 +39,7 @@ class Process:
     A `variance` of zero is estimated from the runs.
 
     >>> x = np.linspace(0, 1, 6)[:, None]
-    >>> kernel = Kernel(Inputs.plain(1), family=1, theta=np.array([0.1]), shape=0.0)
+    >>> kernel = Kernel(Inputs.plain(1), family=1, theta=np.array([0.1]), shape=0.9)
     >>> process = Process(kernel, x, x[:, 0] ** 2, np.zeros(6))
     >>> print(process.mean(np.array([[0.5]])).round(4))
     [0.25]

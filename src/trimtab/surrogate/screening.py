@@ -1,4 +1,4 @@
-"""Telling error codes, such as 1e30 or -9999, from results."""
+"""Values that are not what a smooth metric gives: error codes, and a floor."""
 
 import re
 
@@ -7,6 +7,7 @@ import numpy as np
 from trimtab.arrays import Floats, Mask
 
 _MOST_CODES = 3  # distinct ones at each end
+_FLOOR_TIES = 3
 _TYPED = re.compile(r"(\d\.0+|9\.990*|9\.999+0*|1\.79769\d*|3\.40282\d*)e")
 
 
@@ -22,9 +23,9 @@ def error_codes(y: Floats) -> Mask:
     np.False_
     """
     values = np.unique(y[~np.isnan(y)]) / 4  # so that no difference overflows
-    if len(values) < 2:
+    core = values[_MOST_CODES:-_MOST_CODES]
+    if len(values) < 2 or (len(core) and np.ptp(values) / 100 < np.ptp(core)):
         return np.zeros(len(y), bool)
-    # The fewest decades that the results can span, whichever ends are codes, rule out most data.
     ends = range(min(_MOST_CODES, len(values) - 1) + 1)
     for low, high in sorted(((a, b) for a in ends for b in ends if a + b), key=sum, reverse=True):
         kept = values[low : len(values) - high]
@@ -32,6 +33,17 @@ def error_codes(y: Floats) -> Mask:
         if len(kept) and all(_is_code(float(code), kept, len(codes)) for code in codes):
             return (y / 4 < kept[0]) | (y / 4 > kept[-1])
     return np.zeros(len(y), bool)
+
+
+def has_floor(y: Floats) -> bool:
+    """Return whether the least value recurs, as no other does: not merely a coarse scale.
+
+    >>> has_floor(np.array([0, 0.4, 0, 1e-17, 0.7])), has_floor(np.array([3, 3, 4, 4, 3, 5, 4]))
+    (True, False)
+    """
+    steps = np.diff(np.sort(y))
+    ties = np.diff(np.flatnonzero(np.concatenate([[True], steps > 1e-13 * steps.sum(), [True]])))
+    return bool(len(ties) > 2 and ties[0] >= _FLOOR_TIES and ties[0] >= 2 * ties[1:-1].max())
 
 
 def _is_code(value: float, results: Floats, codes: int) -> bool:
@@ -45,4 +57,5 @@ def _is_code(value: float, results: Floats, codes: int) -> bool:
     spread = max(span / (len(results) * float(np.median(np.diff(results)))), 1.0)
     if typed and gap > min(100 * spread, 1e8) * span:
         return True
-    return len(results) > codes + 2 and gap / span > 1e8 * spread * spread
+    enough = 1e8 if abs(value) > 1e8 else 1e18  # rounding noise around zero can reach 1e17
+    return len(results) > codes + 2 and gap / span > enough * spread * spread

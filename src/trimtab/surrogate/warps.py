@@ -9,6 +9,7 @@ from trimtab.arrays import Floats
 
 # How far, in natural-log units, the logarithm is trusted beyond the data at either end.
 _REACH_NEAR, _REACH_FAR = 4.0, 1.5
+_SLIVER = 0.02
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,34 @@ class LogWarp:
         return np.minimum(np.maximum(a, -_REACH_NEAR), self.depth + _REACH_FAR)
 
 
-Warp = AffineWarp | LogWarp
+@dataclass(frozen=True)
+class FlooredWarp:
+    """Another warp, under which outcomes below `floor` shrink to a sliver.
+
+    A smooth model overshoots a floor, such as zero overshoot or no failures, and the search would
+    chase the impossible values. The sliver keeps the map increasing, in case the floor is none.
+    """
+
+    above: AffineWarp | LogWarp
+    floor: float
+    affine: ClassVar[bool] = False
+
+    def forward(self, y: Floats) -> Floats:
+        return self.above.forward(y + np.minimum(y - self.floor, 0.0) * (1 / _SLIVER - 1))
+
+    def inverse(self, z: Floats) -> Floats:
+        y = self.above.inverse(z)
+        return np.maximum(y, self.floor) + _SLIVER * np.minimum(y - self.floor, 0.0)
+
+    def inverse_slope(self, z: Floats) -> Floats:
+        below = self.above.inverse(z) < self.floor
+        return self.above.inverse_slope(z) * np.where(below, _SLIVER, 1.0)
 
 
-def standardising_warp(y: Floats, bend: float = 0.0) -> Warp:
+Warp = AffineWarp | LogWarp | FlooredWarp
+
+
+def standardising_warp(y: Floats, bend: float = 0.0) -> AffineWarp | LogWarp:
     """Return the warp that gives `y` mean 0 and variance 1.
 
     Its slope is exp(bend) times steeper at the least value than at the greatest, whatever the
