@@ -64,6 +64,13 @@ def test_a_change_of_mind_or_of_the_table_keeps_the_answers(trimtab, cars):
     assert len(tt.Study.open(result["study"]).answers) == 1
 
 
+def test_a_renamed_row_gets_its_new_name(trimtab, cars):
+    before = trimtab.json(CHOOSE)["best"]["trial"]
+    Path("cars.csv").write_text(CARS.replace(before["metrics"]["Model"], "Renamed"))
+    after = trimtab.json(CHOOSE)["best"]["trial"]
+    assert (after["id"], after["metrics"]["Model"]) == (before["id"], "Renamed")
+
+
 def test_a_refusal_leaves_no_study(trimtab, cars, monkeypatch):
     assert "--minimize" in trimtab.refusal("choose cars.csv")
     assert "'Price [EUR]'" in trimtab.refusal("choose cars.csv --minimize cost --maximize range")

@@ -141,6 +141,13 @@ def test_looking_at_results(trimtab, line):
     assert "Nobody has answered" in trimtab("experts line.toml").stdout
 
 
+def test_status_tells_when_runs_were_cut_short(trimtab, line):
+    study = tt.Study.open("line.trimtab")
+    study.enqueue({"x": 0.3})
+    study.ledger.claim(1)
+    assert "cut short" in trimtab("status line.toml").stdout
+
+
 def test_nothing_feasible_lists_the_nearest_misses(trimtab, line):
     Path("line.toml").write_text('constraints = ["reach >= 5"]\n' + LINE)
     assert "run 9" in trimtab.refusal("best line.toml")

@@ -81,6 +81,7 @@ REFUSED = {
     "decimal commas unquoted": (CLEAN.replace("1410.25", "1410,25"), "line 3 has 6 cells"),
     "gap in spaced table": (CLEAN.replace(",1410.25", "").replace(",", " "), "line 3 has 4 cells"),
     "open quotation": (HEAD + '9,9,Steel,1,"2\n' + ROWS, "line 2: a quotation mark"),
+    "second table": (CLEAN + "\nspan,ribs,alloy,range,mass\n" + ROWS, "line 5 starts a second"),
     "empty": ("", "is empty"),
     "broken workbook": ("PK\x03\x04 cut short", "cannot be read as a workbook"),
 }

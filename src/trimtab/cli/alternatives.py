@@ -93,4 +93,20 @@ def _follow(study: Study, parts: list[FileRuns], report: ImportReport) -> Import
             rows.state[:] = State.FAILED
             rows.details = {id_: {"reason": "it has left the table"} for id_ in gone.tolist()}
             ledger.store.put(rows)
+        _relabel(study, parts, present)
     return report
+
+
+def _relabel(study: Study, parts: list[FileRuns], ids: list[int]) -> None:
+    """Rows are recognised by their numbers, so a renamed one must be given its new name."""
+    runs = study.ledger.runs
+    labels = (part.texts(row) for part in parts for row in range(len(part.rows)))
+    changed = {
+        id_: {"extras": texts}
+        for id_, texts in zip(ids, labels, strict=True)
+        if texts != runs.details.get(id_, {}).get("extras", {})
+    }
+    if changed:
+        rows = runs.rows(np.array(list(changed)))
+        rows.details = {id_: rows.details.get(id_, {}) | new for id_, new in changed.items()}
+        study.ledger.store.put(rows)

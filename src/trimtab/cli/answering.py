@@ -89,11 +89,13 @@ def choose(
     ] = None,
     require: Annotated[
         list[str] | None,
-        typer.Option("--require", "--constraint", help="A limit, such as 'price <= 300'."),
+        typer.Option("--require", "--constraint", metavar="LIMIT", help="Such as 'price <= 300'."),
     ] = None,
     store: Annotated[
         Path | None,
-        typer.Option("--study", help="Where answers are kept, if not in FILE.trimtab."),
+        typer.Option(
+            "--study", metavar="PATH", help="Where answers are kept, if not in FILE.trimtab."
+        ),
     ] = None,
     expert: Answerer = None,
     rule: Rule = "value",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -41,12 +42,20 @@ def status(path: StudyPath, as_json: AsJson = False) -> None:
         lines["Best"] = views.summary(state.best, problem)
     if state.feasible and not (state.best and state.current):
         lines["Update" if state.best else "Best"] = f"run `trimtab best {quoted(path)}`"
+    if state.running and _abandoned(study, file.data if file else path):
+        lines["Stopped"] = "the runs marked as running were cut short; `trimtab run` resumes them"
     if failure := _last_failure(study):
         lines["Failed"] = failure
     for title, text in lines.items():
         say(f"{title + ':':9}{text}")
     for note in state.notes:
         say(f"Note: {note}")
+
+
+def _abandoned(study: Study, data: Path) -> bool:
+    from trimtab.loop import is_running
+
+    return len(study.ledger.interrupted()) > 0 and not is_running(data)
 
 
 def _last_failure(study: Study) -> str | None:
@@ -112,7 +121,7 @@ def tradeoffs(path: StudyPath, expert: Expert = None, as_json: AsJson = False) -
 
 
 def experts(path: StudyPath, as_json: AsJson = False) -> None:
-    """Show each person's choice, where they disagree, and answers that do not fit."""
+    """Show who prefers what, and answers that do not fit."""
     from trimtab.cli import views
     from trimtab.studyfile import open_study
 

@@ -21,7 +21,10 @@ TomlPath = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's TOM
 
 Answerer = Annotated[str | None, typer.Option("--expert", metavar="NAME", help="Who is answering.")]
 Rule = Annotated[
-    str, typer.Option(help="How questions are chosen: value, entropy, challenger or random.")
+    str,
+    typer.Option(
+        metavar="NAME", help="How questions are chosen: value, entropy, challenger or random."
+    ),
 ]
 Questions = Annotated[
     int | None,

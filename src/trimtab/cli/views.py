@@ -101,8 +101,10 @@ def show_recommendation(best: Recommendation) -> None:
     for name, parameter in problem.parameters.items():
         values = (quantity(each.params[name], digits=5) for each in trials)
         rows.append([titled(name, parameter.unit), *values, ""])
-    for name in labels(trial, problem):
-        rows.append([name, *(str(each.metrics.get(name, ""))[:40] for each in trials), ""])
+    if not problem.parameters:  # then the table's other columns say what the design is
+        for name in [name for name in trial.metrics if name not in problem.objectives][:30]:
+            values = (quantity(each.metrics.get(name, ""), digits=6)[:40] for each in trials)
+            rows.append([name, *values, ""])
     header = ["", f"run {trial.id}", *(f"or run {each.id}" for each in trials[1:]), ""]
     show_table(header, rows, "l" + "r" * len(trials))
     if problem.requirements:

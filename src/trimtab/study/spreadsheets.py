@@ -68,10 +68,7 @@ def merge_runs(ledger: Ledger, parts: Sequence[FileRuns], report: ImportReport) 
 
 
 def _add(ledger: Ledger, part: FileRuns, rows: Ints) -> Ints:
-    extras = {}
-    if part.labels:
-        for at, row in enumerate(rows.tolist()):
-            extras[at] = {name: texts[row] for name, texts in part.labels.items() if texts[row]}
+    extras = dict(enumerate(map(part.texts, rows.tolist()))) if part.labels else {}
     return ledger.add_many(
         part.values[rows],
         *part.numbers(rows),

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from trimtab.errors import InputError
-from trimtab.tables.cells import Cell, folded, text_of, unprotect
+from trimtab.tables.cells import Cell, folded, letters, text_of, unprotect
 from trimtab.tables.headers import Field, Header
 from trimtab.tables.sheets import WHITESPACE
-from trimtab.tables.units import is_common_unit, same_unit, split_unit
+from trimtab.tables.units import is_common_unit, same_unit, split_unit, units_clash
 
 _STARTS_A_NUMBER = re.compile(r"(?:[^\w#]*\d(?!/))|\s*(?:true|false)\s*$", re.IGNORECASE)
 _SUMMARY = re.compile(
@@ -62,6 +62,11 @@ def read_body(source: str, header: Header, fields: Mapping[int, Field]) -> Body:
         elif not body.rows and (units := _units(row, fields)):
             body.units |= units
             body.skipped.append((line, "units"))
+        elif _heads_another_table(row, header, list(fields)):
+            raise InputError(
+                f"{source}, line {line} starts a second table with other columns or units. "
+                "Put each table in a file or sheet of its own."
+            )
         else:
             body.skipped.append((line, "labels or notes, with no numbers"))
     _check_widths(source, header, body, _drop_summaries(body, widths, labels))
@@ -93,6 +98,19 @@ def _holds_data(row: list[Cell], numeric: list[int], labels: Mapping[int, set[st
 def _is_a_note(row: list[Cell], first: Cell, fields: int) -> bool:
     """A lone cell, such as "3 repeats follow", is a note even if it starts with a digit."""
     return fields > 1 and row.count("") == len(row) - 1 and not isinstance(first, int | float)
+
+
+def _heads_another_table(row: list[Cell], header: Header, columns: list[int]) -> bool:
+    """A header that is merely repeated does no harm; one that is rearranged would."""
+    cells = [split_unit(text_of(cell)) for cell in row]
+    names = [letters(name) for name, _ in cells]
+    above = {index: split_unit(header.names[index]) for index in columns}
+    if sum(letters(name) in names for name, _ in above.values()) < 2:
+        return False
+    return any(
+        names[index] != letters(name) or units_clash(cells[index][1], unit)
+        for index, (name, unit) in above.items()
+    )
 
 
 def _units(row: list[Cell], fields: Mapping[int, Field]) -> dict[int, str]:

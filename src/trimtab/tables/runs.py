@@ -52,6 +52,10 @@ class FileRuns:
         means, errors = ({n: c[runs] for n, c in t.items()} for t in (self.metrics, self.errors))
         return means, errors
 
+    def texts(self, run: int) -> dict[str, str]:
+        """Return the labels that a run has."""
+        return {name: column[run] for name, column in self.labels.items() if column[run]}
+
     def reason(self, run: int) -> str:
         """Say why a run counts as failed."""
         place = f"{self.table.source}, line {self.table.lines[self.rows[run]]}"
@@ -95,6 +99,8 @@ def read_runs(table: Table, problem: Problem, recorded: Collection[str] = ()) ->
     _check_values(table, problem, values, keep)
 
     notes = _column_notes(table, problem)
+    if table.sheet and len(table) and not has_result.any():
+        notes.append("No row has results. If they are formulas, open the workbook and save it.")
     labels = _read_others(
         table, others, [*problem.parameters, *problem.metric_names], recorded, metrics
     )
