@@ -1,8 +1,8 @@
 """Expected improvement under utility uncertainty (Astudillo and Frazier 2020).
 
 Each draw of the utility is paired with one quasi-random draw of the objectives, and improves on
-its own best run so far. The gain is (E √improvement)²: under a plain mean, a few implausible
-utilities with much to gain would take most of the runs.
+its own best run so far. Improvements count by their square roots: under a plain mean, a few
+implausible utilities with much to gain would take most of the runs.
 """
 
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ from trimtab.surrogate.warps import Warp
 
 DRAWS = 512
 _SOFTNESS = 1e-8  # of max(·, 0), which leaves a slope where no draw improves
+_SMALL = 1e-3  # improvements below this count in proportion, larger ones by their root
 _BATCH = 32
 
 
@@ -71,13 +72,15 @@ class UtilityGain:
         lead = utility - self._bar
         root = np.sqrt(lead * lead + _SOFTNESS**2)
         soft = np.where(lead > 0, (lead + root) / 2, _SOFTNESS**2 / 2 / (root + np.abs(lead)))
-        soft = np.sqrt(soft)
-        total = soft.sum(axis=1)
-        log_gain = 2 * np.log(total / soft.shape[1])
+        raised = np.sqrt(soft + _SMALL)
+        total = (soft / (raised + np.sqrt(_SMALL))).sum(axis=1)  # √(soft + small) − √small
+        log_gain = np.log(total / soft.shape[1])
         if not gradient:
             return log_gain, mean[:0], mean[:0]
         stretch = np.stack([w.inverse_slope(z[:, j]) for j, w in enumerate(self._warps)], axis=1)
-        slopes = slopes * stretch * (z == drawn) * (soft / root / total[:, None])[:, None]
+        slopes = (
+            slopes * stretch * (z == drawn) * (soft / (2 * root * raised * total[:, None]))[:, None]
+        )
         return log_gain, slopes.sum(axis=2), (slopes * self._draws).sum(axis=2)
 
 

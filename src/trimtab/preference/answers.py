@@ -4,7 +4,7 @@ With z = lead / √((relative · pull)² + floor²) and a tie band δ,
 
     P(A) = Φ(z − δ),  P(B) = Φ(−z − δ),  P(tie) = the rest,
 
-except that a share of answers are lapses, given without regard to the designs.
+except that a share of answers are lapses, given as if the two designs were equal.
 """
 
 import math
@@ -19,8 +19,7 @@ from trimtab.jit import kernel
 from trimtab.preference.family import Family
 
 HABITS = 4  # latents of the answer model: relative noise, floor, tie band and lapse rate
-_TIE_SHARE = 0.04  # of lapses
-_CELLS = 2**16  # answers × particles at a time, to stay in the processor's cache
+CELLS = 2**14  # answers × particles at a time, to stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,9 @@ class Minds:
             habits[:] = [[1.0], [1e-12], [family.tie_band], [1e-12]]
         else:
             relative, floor, band, lapse = latent[:, family.size :].T
-            habits[:3] = np.exp([-2.3 + 1.3 * relative, -5.3 + 1.5 * floor, -1.5 + 1.3 * band])
-            # Usually a few slips in a hundred; the long tail is for answers given at random.
+            # The long tails are for people who cannot tell the designs apart, or do not look.
+            floor = -5.3 + 1.5 * floor + 1.5 * np.maximum(floor - 0.7, 0.0)
+            habits[:3] = np.exp([-2.3 + 1.3 * relative, floor, -1.5 + 1.3 * band])
             habits[3] = expit(-2.3 + 0.8 * lapse + 2.5 * np.maximum(lapse - 1.4, 0.0))
         return cls(family, family.decode(latent[:, : family.size]), habits)
 
@@ -78,7 +78,7 @@ class Minds:
         return self.chances(pairs.a, pairs.b)[np.arange(len(pairs)), pairs.choice]
 
     def log_likelihood(self, pairs: Pairs) -> Floats:
-        total, size = np.zeros(len(self)), max(_CELLS // len(self), 1)
+        total, size = np.zeros(len(self)), max(4 * CELLS // len(self), 1)
         for start in range(0, len(pairs), size):
             total += np.log(self.likelihoods(pairs[start : start + size])).sum(axis=0)
         return total
@@ -104,13 +104,16 @@ def _below(z: float) -> float:
 @kernel(fast=True)
 def _chances(lead: Floats, pull: Floats, habits: Floats, out: Floats) -> None:
     relative, floor, band, lapse = habits[0], habits[1], habits[2], habits[3]
+    slip = np.empty(len(lapse))
+    for p in range(len(slip)):
+        slip[p] = lapse[p] * max(_below(-band[p]), 0.05)
     for i in range(len(lead)):
         ahead, size, first, tie, second = lead[i], pull[i], out[i, 0], out[i, 1], out[i, 2]
         for p in range(len(ahead)):
             tie[p] = ahead[p] / math.sqrt((relative[p] * size[p]) ** 2 + floor[p] ** 2)
         for p in range(len(ahead)):
-            first[p] = (1 - lapse[p]) * _below(tie[p] - band[p]) + lapse[p] * (1 - _TIE_SHARE) / 2
+            first[p] = (1 - lapse[p]) * _below(tie[p] - band[p]) + slip[p]
         for p in range(len(ahead)):
-            second[p] = (1 - lapse[p]) * _below(-tie[p] - band[p]) + lapse[p] * (1 - _TIE_SHARE) / 2
+            second[p] = (1 - lapse[p]) * _below(-tie[p] - band[p]) + slip[p]
         for p in range(len(ahead)):
-            tie[p] = max(1 - first[p] - second[p], lapse[p] * _TIE_SHARE)
+            tie[p] = max(1 - first[p] - second[p], 1e-12)

@@ -67,7 +67,7 @@ class Declared:
     def _pull(self, theta: Floats, differences: Floats) -> Floats:
         """Return the size of Σ θ_j d_j's noise: fixed, or in proportion to each term."""
         if self.noise:
-            return np.linalg.norm(differences @ self.noise.root, axis=1)[:, None] + 0 * theta[0]
+            return np.linalg.norm(differences @ self.noise.root, axis=1)[:, None]
         return np.sqrt(differences**2 @ theta**2)
 
 

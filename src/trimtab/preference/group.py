@@ -80,7 +80,7 @@ class Belief:
         """Return the indices of about `count` rows that are best for some draw, or on average."""
         if len(y) <= count:
             return np.arange(len(y))
-        draws = int(np.clip(4e7 / (y.size * len(self.members)), 8, len(self)))
+        draws = int(np.clip(2e7 / (y.size * len(self.members)), 8, len(self)))
         utilities = self.first(draws).utilities(y)
         regrets = utilities.max(axis=0) - utilities
         by_mean = np.argpartition(regrets.mean(axis=1), count // 4)[: count // 4]

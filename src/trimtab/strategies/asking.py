@@ -76,14 +76,14 @@ def next_pair(
     if rule == "random":
         chosen = int(rng.integers(len(pairs)))
     elif rule == "challenger":
-        chosen = _challenge(belief, pairs)
+        chosen = _challenge(designs, belief, pairs)
     else:
         choices = designs.y[leading], np.concatenate([designs.y[leading], predicted])
         if rule == "value":
             pairs = _thinned(pairs, np.isin(pairs.ids, rest), rng)
         if designs.models is not None and designs.m >= _MANY:
             pairs = _with_simpler(designs, pairs, asked, rng)
-        chosen = _most_useful(designs, belief, pairs, choices if rule == "value" else None)
+        chosen = _most_useful(designs, belief, pairs, choices if rule == "value" else ())
     order = rng.permutation(2)  # people lean towards one side
     return pairs.y[chosen, order], pairs.ids[chosen, order]
 
@@ -97,7 +97,7 @@ def _askable(designs: Designs, pairs: Candidates, asked: Pairs) -> Candidates:
     margin = np.where(slack > 1e-12, slack, 0.0) * np.r_[span, span[problem.free]]
     keep = (lead > margin).any(axis=1) & (lead < -margin).any(axis=1)
     # Only pairs with nearly the same sum along one direction can be repeats: find those by sorting.
-    direction = np.sqrt(np.arange(2, designs.m + 2)) / span
+    direction = _direction(designs)
     sums, reach = pairs.y.sum(axis=1) @ direction, 2 * slack[:, 0] * (direction @ span)
     earlier = np.stack([asked.a, asked.b], axis=1)
     earlier = earlier[np.argsort(earlier.sum(axis=1) @ direction)]
@@ -111,6 +111,11 @@ def _askable(designs: Designs, pairs: Candidates, asked: Pairs) -> Candidates:
         for sides in (pairs.y[rows], pairs.y[rows, ::-1]):
             keep[rows[(np.abs(sides - before) <= tolerance).all(axis=(1, 2))]] = False
     return pairs[keep]
+
+
+def _direction(designs: Designs) -> Floats:
+    """Return a direction along which distinct designs all but never coincide."""
+    return np.exp(np.arange(designs.m) / 21) / designs.frame.span
 
 
 def _thinned(pairs: Candidates, unlikely: Mask, rng: np.random.Generator) -> Candidates:
@@ -135,20 +140,20 @@ def _with_simpler(
 
 
 def _most_useful(
-    designs: Designs, belief: Belief, pairs: Candidates, choices: tuple[Floats, ...] | None
+    designs: Designs, belief: Belief, pairs: Candidates, choices: tuple[Floats, ...]
 ) -> int:
     a, b = pairs.y[:, 0], pairs.y[:, 1]
     bonus = questions.ease((a - b) / designs.frame.span) * _REAL_BONUS ** (pairs.ids >= 0).sum(
         axis=1
     )
-    score = questions.helpfulness(*map(belief.utilities, choices or ()))
-    return questions.best_pair(belief.members[0], a, b, score, bonus)
+    return questions.best_pair(belief.members[0], a, b, list(map(belief.utilities, choices)), bonus)
 
 
-def _challenge(belief: Belief, pairs: Candidates) -> int:
+def _challenge(designs: Designs, belief: Belief, pairs: Candidates) -> int:
     """The best design that has a pair left, against the one likeliest to beat it."""
-    y, sides = np.unique(pairs.y.reshape(2 * len(pairs), -1), axis=0, return_inverse=True)
-    sides, utilities = sides.reshape(-1, 2), belief.utilities(y)
+    keys = (pairs.y * _direction(designs)).sum(axis=2)
+    _, first, sides = np.unique(keys.ravel(), return_index=True, return_inverse=True)
+    sides, utilities = sides.reshape(-1, 2), belief.utilities(pairs.y.reshape(-1, designs.m)[first])
     best = utilities.mean(axis=1).argmax()
     rows = np.flatnonzero((sides == best).any(axis=1))
     leads = utilities[sides[rows].sum(axis=1) - best] - utilities[best]

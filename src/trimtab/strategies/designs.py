@@ -25,6 +25,12 @@ class Designs:
         self.history, self.models, self.problem = history, models, history.problem
         self.m = len(self.problem.objectives)
 
+    def stands_for(self, history: History) -> bool:
+        """Whether nothing here has changed. With very few runs, the answers set the ranges."""
+        if (history.runs, history.revision) != (self.history.runs, self.history.revision):
+            return False
+        return history is self.history or len(self.complete) > 2
+
     @cached_property
     def y(self) -> Floats:
         """By run: the results, or for noisy metrics their posterior means."""

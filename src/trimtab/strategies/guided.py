@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import zlib
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
@@ -52,9 +51,10 @@ class Person:
 
 
 class Guide:
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, shelf: Shelf | None) -> None:
         self._shelf = shelf
         self._terms: object = None
+        self._answers: tuple[History | None, dict[str, list[Answer]]] = None, {}
 
     def gain(
         self, history: History, models: Models, rng: np.random.Generator
@@ -94,20 +94,26 @@ class Guide:
         """Return everyone who has answered, and `expert` too; the owner, if that is nobody."""
         history = designs.history
         self._follow(history)
-        answers: dict[str, list[Answer]] = defaultdict(list)
-        for answer in history.answers:
-            if informative(history.problem, answer):
-                answers[answer.expert].append(answer)
+        fresh = history is not self._answers[0]
+        if fresh:
+            answers: dict[str, list[Answer]] = {}
+            for answer in history.answers:
+                if informative(history.problem, answer):
+                    answers.setdefault(answer.expert, []).append(answer)
+        else:
+            answers = self._answers[1]
         names = sorted({*answers, *([expert] if expert else [])}) or [OWNER]
         people = {
-            name: self._updated(designs, name, answers[name], reframe and expert in (None, name))
+            name: self._updated(
+                designs, name, answers.get(name, []), reframe and expert in (None, name)
+            )
             for name in names
         }
-        if self.taste.utility is not None:
-            real = designs.y[designs.feasible[spaced(len(designs.feasible), 200)]]
-            for person in people.values():
-                seen = np.concatenate([real, person.pairs.a, person.pairs.b])
-                self.taste.check_defined(person.learner.family, seen)
+        if fresh and self.taste.utility is not None:
+            seen = [designs.y[designs.feasible[spaced(len(designs.feasible), 200)]]]
+            seen += [side for each in people.values() for side in (each.pairs.a, each.pairs.b)]
+            self.taste.check_defined(people[names[0]].learner.family, np.concatenate(seen))
+        self._answers = history, answers
         return people
 
     def _follow(self, history: History) -> None:
@@ -124,7 +130,8 @@ class Guide:
         if person is None or person.answers != answers:
             if person is not None and answers[: len(person.answers)] != person.answers:
                 person = None
-            person = self._fetched(history, name, answers) or person
+            if person is None or len(answers) > len(person.answers) + 1:
+                person = self._fetched(history, name, answers) or person
         if person is not None and (reframe or len(person.answers) < len(answers) or not answers):
             allowed = _DRIFT if person.answers else 0.0  # a prior costs little to redo
             person = person if person.frame.drift(designs.frame) <= allowed else None
@@ -174,6 +181,8 @@ class Guide:
         return hashlib.sha256(json.dumps(terms).encode()).hexdigest()
 
     def _store(self, history: History, name: str, person: Person) -> None:
+        if self._shelf is None:
+            return
         frame = person.frame
         arrays = {
             "ranges": np.array([frame.low, frame.span, frame.zero]),
@@ -186,7 +195,9 @@ class Guide:
 
     def _fetched(self, history: History, name: str, answers: list[Answer]) -> Person | None:
         """Return the stored posterior, if it rests on the first of these answers."""
-        kept, problem = self._shelf.cached(f"expert:{name}") if answers else {}, history.problem
+        if self._shelf is None or not answers:
+            return None
+        kept, problem = self._shelf.cached(f"expert:{name}"), history.problem
         try:
             low, span, zero = kept["ranges"]
             frame = Frame(low, span, zero, problem.folded, problem.free)

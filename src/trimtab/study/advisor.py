@@ -154,7 +154,8 @@ class Advisor:
                 draws = max(int(2e7 / designs.y.size / len(ranking.belief.members)), 16)
                 worth = ranking.belief.first(draws).utilities(designs.y[ids]).mean(axis=1)
             top = worth[ids == ranking.ids[0]][0]
-            gap = max(top - np.median(worth), 0.0) or np.ptp(worth) or 1.0
+            # Runs crowd around the best, so "typical" is taken from the poorer half.
+            gap = max(top - np.quantile(worth, 0.25), 0.0) or np.ptp(worth) or 1.0
             scores[ids] = np.minimum(1 + (worth - top) / gap, 1.0)
         return scores
 

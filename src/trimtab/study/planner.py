@@ -42,7 +42,7 @@ class Planner:
     def guide(self) -> Guide:
         from trimtab.strategies.guided import Guide
 
-        return Guide(self._store)
+        return Guide(self._store if self._store.path else None)
 
     @cached_property
     def _bayes(self) -> Bayes:
@@ -86,9 +86,12 @@ class Planner:
         """Return the designs, with surrogates unless the runs map the front or are too few."""
         from trimtab.strategies.designs import Designs
 
-        if self._designs is None or self._designs.history is not history:
-            models = None
-            with suppress(InputError):
-                models = None if self.evolves else self.models(history)
-            self._designs = Designs(history, models)
+        kept = self._designs
+        if kept and kept.stands_for(history):
+            kept.history = history
+            return kept
+        models = None
+        with suppress(InputError):
+            models = None if self.evolves else self.models(history)
+        self._designs = Designs(history, models)
         return self._designs
