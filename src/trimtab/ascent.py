@@ -12,6 +12,8 @@ import numpy as np
 from trimtab.arrays import Floats, Ints
 from trimtab.jit import kernel
 
+_PATIENCE = 3  # a start that trails may keep its recent pace for this many more rounds
+
 Objective = Callable[[Floats, Ints], tuple[Floats, Floats]]
 
 
@@ -32,7 +34,7 @@ def ascend(
     `objective(x, rows)` gives values and gradients for the starts numbered `rows`. The bounds
     broadcast against `starts`; equal bounds fix a coordinate. A start ends when its next step
     promises less than `tolerance`, or when it trails the best of its group by more than `margin`
-    and is not catching up.
+    and is not catching up. Groups are numbered below k.
 
     >>> def bowl(x, rows):
     ...     return -((x - [0.3, 2.0]) ** 2).sum(axis=1), -2 * (x - [0.3, 2.0])
@@ -43,22 +45,24 @@ def ascend(
     k, p = starts.shape
     low, high = np.empty((k, p)), np.empty((k, p))
     low[:], high[:] = lower, upper
-    trial = np.clip(starts, low, high, order="C")
+    trial = np.minimum(np.maximum(starts, low), high, order="C")
     x, value, gradient = trial.copy(), np.full(k, -np.inf), np.zeros((k, p))
     inverse_hessian, radii, promise = np.zeros((k, p, p)), np.full(k, radius), np.zeros(k)
-    scratch, rows, earlier = np.empty((3, p)), np.arange(k), value.copy()
-    for step in range(1, steps + 1):
-        new_value, new_gradient = objective(trial[rows], rows)
+    scratch, rows, earlier = np.empty((3, p)), np.arange(k), value
+    for step in range(steps):
+        new_value, new_gradient = objective(trial.take(rows, axis=0), rows)
         _advance(
             rows, np.ascontiguousarray(new_value), np.ascontiguousarray(new_gradient), trial,
             x, value, gradient, inverse_hessian, radii, promise, low, high, scratch,
         )  # fmt: skip
         rows = rows[promise[rows] > tolerance]
         if groups is not None and step % 4 == 0:
-            best = np.full(groups.max() + 1, -np.inf)
-            np.maximum.at(best, groups, value)
-            hope = value[rows] + 3 * (value[rows] - earlier[rows] + promise[rows])
-            rows, earlier = rows[hope >= best[groups[rows]] - margin], value.copy()
+            if step:
+                best = np.full(k, -np.inf)
+                np.maximum.at(best, groups, value)
+                hope = value[rows] + _PATIENCE * (value[rows] - earlier[rows] + promise[rows])
+                rows = rows[hope >= best[groups[rows]] - margin]
+            earlier = value.copy()
         if not len(rows):
             break
     return x, value

@@ -22,10 +22,11 @@ def log_within(
     """
     low, high = (lower - mean) / std, (upper - mean) / std
     side = np.where(low > -high, -1.0, 1.0)  # mirrored so that the nearer limit is the upper one
-    near = np.clip(np.minimum(high, -low), -_FAR, 30.0)
+    near = np.maximum(np.minimum(np.minimum(high, -low), 30.0), -_FAR)
     hazard = np.sqrt(2 / np.pi) / erfcx(-near / np.sqrt(2))  # φ / Φ, without their underflow
-    if not np.any(np.isfinite(lower) & np.isfinite(upper)):
-        return log_ndtr(near), -side * hazard / std, -near * hazard / std
+    if not np.isfinite(upper - lower).any():
+        hazard /= -std
+        return log_ndtr(near), side * hazard, near * hazard
     far = np.clip(np.minimum(low, -high), -2 * _FAR, near - 1e-6)
     value = log_between(far, near)
     at_near = hazard * np.exp(log_ndtr(near) - value)

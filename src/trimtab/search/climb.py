@@ -25,6 +25,7 @@ def climb(
     steps: int,
     radius: float,
     thickness: float,
+    tolerance: float,
     margin: float = np.inf,
 ) -> tuple[Floats, Floats]:
     """Return where each start ends, and its value there. Only `free` parameters move.
@@ -50,5 +51,5 @@ def climb(
     groups = np.zeros(len(starts), int) if margin < np.inf else None
     return ascend(
         walled, starts, lower, upper,
-        steps=steps, radius=radius, tolerance=1e-3, groups=groups, margin=margin,
+        steps=steps, radius=radius, tolerance=tolerance, groups=groups, margin=margin,
     )  # fmt: skip

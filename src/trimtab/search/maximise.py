@@ -82,7 +82,8 @@ class _Search:
     def climb(self, starts: Floats, free: Mask, blur: float, steps: int) -> tuple[Floats, Floats]:
         return climb(
             lambda x, rows: self.criterion.slopes(x, blur), self.domain, starts, free, steps=steps,
-            radius=0.1 if blur else 0.01, thickness=3e-3 if blur else 1e-6, margin=2.0,
+            radius=0.1 if blur else 0.01, thickness=3e-3 if blur else 1e-6,
+            tolerance=5e-3 if blur else 1e-3, margin=2.0,
         )  # fmt: skip
 
     def polish(self, starts: Floats) -> Floats:

@@ -9,7 +9,7 @@ from trimtab.strategies.models import Models
 
 # Nothing is learnt about the metrics where runs crash, so their promise there never fades. The
 # chance of finishing is raised to this power to keep the search from chasing it.
-CAUTION = 4.0
+_CAUTION = 5.0
 
 
 class Acquisition:
@@ -23,7 +23,7 @@ class Acquisition:
         limited[: self._m] &= gain is None
         self._columns = columns = np.flatnonzero(limited)
         self._lower, self._upper, self._blur = lower[columns], upper[columns], blur[columns]
-        self._power = np.where(columns < len(models.warps), 1.0, CAUTION)
+        self._power = np.where(columns < len(models.warps), 1.0, _CAUTION)
 
     def values(self, x: Floats, blur: float) -> Floats:
         return self._score(*self._processes.predict(x), blur, gradient=False)[0]

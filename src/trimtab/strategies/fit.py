@@ -16,7 +16,7 @@ from trimtab.problem.history import History
 from trimtab.problem.space import Space
 from trimtab.surrogate.crashes import Classifier, fit_classifier
 from trimtab.surrogate.inputs import Inputs
-from trimtab.surrogate.metrics import condition, fit_settings, no_settings
+from trimtab.surrogate.metrics import TRAINING_RUNS, condition, fit_settings, no_settings
 from trimtab.surrogate.screening import error_codes
 from trimtab.surrogate.selection import challenges_due
 from trimtab.surrogate.subset import by_worth
@@ -24,7 +24,6 @@ from trimtab.surrogate.subset import by_worth
 MOST_RUNS = 1000
 _MOST_ENTRIES = 1.6e7  # in all the Cholesky factors together: 128 MB
 _MOST_LABELS = 300
-_FEW = 48  # up to this many runs, their order does not matter
 _FARTHEST = 30.0  # in widths of the cube: a run beyond says nothing about the inside
 
 
@@ -36,13 +35,15 @@ class Memory:
     digest: Ints
     results: Ints
     front: Floats
+    front_outcomes: Floats
     front_digest: Ints
 
     @classmethod
     def read(cls, cache: Mapping[str, Floats], q: int, d: int) -> "Memory":
         """Return what a cache holds, or a blank memory if it is not for this shape of problem."""
         nothing = np.zeros(0, np.uint8)
-        blank = cls(no_settings(q, d), nothing, np.array(0), np.empty((0, d)), nothing)
+        no_front = np.empty((0, d)), np.empty((0, q)), nothing
+        blank = cls(no_settings(q, d), nothing, np.array(0), *no_front)
         try:
             memory = cls(*(np.asarray(cache[field.name]) for field in fields(cls)))
         except KeyError:
@@ -97,7 +98,7 @@ class Fit:
         self.front: tuple[Floats, Floats] | None = None
 
     def _choose(self, history: History, usable: Ints, outcomes: Floats) -> Ints:
-        if len(usable) <= _FEW:
+        if len(usable) <= TRAINING_RUNS:  # all are used, so their order does not matter
             return np.arange(len(usable))
         problem = self.problem
         violation = problem.violation(outcomes)
@@ -109,9 +110,9 @@ class Fit:
 
     def remember(self, with_front: bool) -> Memory:
         """Return the memory for the next fit."""
-        front = self.memory.front, self.memory.front_digest
+        front = self.memory.front, self.memory.front_outcomes, self.memory.front_digest
         if with_front and self.front is not None:
-            front = self.front[0], self.digest
+            front = *self.front, self.digest
         return Memory(self.settings, self.digest, np.array(self.results), *front)
 
     @cached_property

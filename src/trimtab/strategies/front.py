@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _POPULATION = 80
 _COLD_GENERATIONS, _WARM_GENERATIONS = 6, 2
+# While its predictions move by less than this share of their range, it is searched only so often.
+_DRIFT, _REFRESH = 0.01, 3
 _COMPROMISES, _STEPS = 8, 16
 # A design must win at least this share of what it loses elsewhere: less is the models' error.
 _TRADE = 2e-3
@@ -32,7 +34,14 @@ def surrogate_front(models: "Models") -> tuple[Floats, Floats]:
     fit, space = models.fit, models.problem.space
     last = fit.memory.front
     if np.array_equal(fit.memory.front_digest, fit.digest):
-        return last, models.centre(last)
+        return last, fit.memory.front_outcomes
+    if len(last):
+        now, then = models.centre(last), fit.memory.front_outcomes
+        steady = (
+            fit.results % _REFRESH and (np.abs(now - then) <= _DRIFT * np.ptp(now, axis=0)).all()
+        )
+        if steady and not fit.classifier and not models.shortfall(models.settled.mean(last)).any():
+            return last, now
     rng = np.random.default_rng([fit.seed, fit.results])
     scattered = draw_allowed(space, _POPULATION // 4 if len(last) else _POPULATION, rng)
     spare = rng.random((1, len(space.levels)))
@@ -83,8 +92,9 @@ class _Judge:
             return self._merit(x, weights[rows], absent[rows])
 
         return climb(
-            objective, space, sample[starts], free, steps=_STEPS, radius=0.1, thickness=1e-4
-        )[0]
+            objective, space, sample[starts], free,
+            steps=_STEPS, radius=0.1, thickness=1e-4, tolerance=0.01,
+        )[0]  # fmt: skip
 
     def _merit(self, x: Floats, weights: Floats, absent: Floats) -> tuple[Floats, Floats]:
         """Return minus the smooth maximum of the weighted costs, less walls; and its gradient."""

@@ -96,8 +96,7 @@ def _variogram(
 @kernel(fast=True)
 def evidence(
     squares: Floats,
-    features: Ints,
-    families: Ints,
+    choices: Ints,
     thetas: Floats,
     shapes: Floats,
     z: Floats,
@@ -106,7 +105,8 @@ def evidence(
 ) -> tuple[Floats, Floats, Floats]:
     """Return the restricted log likelihoods of k models, with gradients.
 
-    Model b uses `squares[features[b]]`, whose pairs are in the order of `np.triu_indices(n, 1)`.
+    Model b has the family `choices[b, 0]` and the distances `squares[choices[b, 1]]`, whose pairs
+    are in the order of `np.triu_indices(n, 1)`.
     Where its entry in `variances` is zero the process variance is profiled out.
 
     Returns (k, d + 3): the derivatives by log θ, by log shape and by log variance, then the value,
@@ -120,7 +120,8 @@ def evidence(
     sizes = np.empty(2, np.int32)
     size, info = sizes.ctypes.data, sizes.ctypes.data + np.uintp(4)
     for b in range(k):
-        _variogram(squares[features[b]], pairs, thetas[b], families[b], shapes[b], work)
+        family, view = choices[b, 0], squares[choices[b, 1]]
+        _variogram(view, pairs, thetas[b], family, shapes[b], work)
         total = 1e-300
         for p in range(pairs):
             total += gamma[p]
@@ -183,7 +184,7 @@ def evidence(
             common[p] *= gamma[p] - through_unit
         out[b, d] = total * shapes[b]
         for i in range(d):
-            square, own = squares[features[b]][i], work[_OWN + i * (families[b] == SMOOTH)]
+            square, own = view[i], work[_OWN + i * (family == SMOOTH)]
             total = 0.0
             for p in range(pairs):
                 total += common[p] * own[p] * square[p]

@@ -5,10 +5,13 @@ the hyper-parameters. The weights are θ_i = exp(level + own_i), so that the par
 little the first runs say, and all length scales can grow together at little cost.
 """
 
+import math
+
 import numpy as np
 
-from trimtab.arrays import Floats, Ints
+from trimtab.arrays import Floats, Ints, Mask
 from trimtab.ascent import ascend
+from trimtab.jit import kernel
 from trimtab.surrogate.inputs import Inputs
 from trimtab.surrogate.kriging import SMOOTH, evidence
 from trimtab.surrogate.process import Kernel, nugget
@@ -16,6 +19,7 @@ from trimtab.surrogate.process import Kernel, nugget
 FAMILY, LOGGED, WARPED, NOISY = range(4)
 CHOICES = 4
 LEVEL, SHAPE, NOISE, BEND, OWN = range(CHOICES, CHOICES + 5)
+_LEVEL, _SHAPE, _NOISE, _BEND, _OWN = range(5)  # the same in `hyper`: a setting less its choices
 
 # Student priors: centre, scale, degrees of freedom below and above the centre; then the bounds.
 _PRIORS = {
@@ -40,7 +44,7 @@ def kernel_of(setting: Floats, inputs: Inputs) -> Kernel:
 
 
 def _priors(d: int) -> Floats:
-    table = np.array([_PRIORS[min(column, OWN)] for column in range(LEVEL, OWN + d)]).T
+    table = np.array([_PRIORS[min(column, OWN)] for column in range(LEVEL, OWN + d)]).T.copy()
     table[0, 0] = np.log(_TYPICAL_WEIGHT / max(d, 1))  # distances in the cube grow with √d
     return table
 
@@ -71,7 +75,8 @@ class Likelihood:
         up, down = (y - low) / (high - low), (high - y) / (high - low)
         least = np.array([[resolution(share) for share in side] for side in (up, down)])[..., None]
         shift = np.maximum(least[0] - up, 0.0) - np.maximum(least[1] - down, 0.0)
-        self._data = np.array([up, down, up + shift, down - shift, (errors / (high - low)) ** 2])
+        errors = (errors / (high - low)) ** 2
+        self._data = np.array([up, down, up + shift, down - shift, errors], order="C")
         self._reported = errors.any(axis=1)
 
     def maximise(
@@ -85,7 +90,7 @@ class Likelihood:
         free = free[:, CHOICES:]
         centre, *_, least, most = self._priors
         lower, upper = np.where(free, least, centre), np.where(free, most, centre)
-        upper[choices[:, FAMILY] == SMOOTH, SHAPE - CHOICES] = -1e-3
+        upper[choices[:, FAMILY] == SMOOTH, _SHAPE] = -1e-3
 
         def objective(hyper: Floats, rows: Ints) -> tuple[Floats, Floats]:
             value, gradient = self.density(hyper, choices[rows], metrics[rows])
@@ -93,56 +98,97 @@ class Likelihood:
 
         fitted, value = ascend(
             objective, starts, lower, upper,
-            steps=steps, radius=1.0, tolerance=0.01, groups=metrics, margin=margin,
+            steps=steps, radius=1.0, tolerance=0.02, groups=metrics, margin=margin,
         )  # fmt: skip
         return np.concatenate([choices, fitted], axis=1), value
 
     def density(self, hyper: Floats, choices: Ints, metrics: Ints) -> tuple[Floats, Floats]:
         """Return the log posterior density, (k,), and its gradient by `hyper`."""
-        family, logged, warped, noisy = np.ascontiguousarray(choices.T)
-        level, shape, log_noise, bend = hyper[:, : OWN - CHOICES].T
-        up, down, mid_up, mid_down, errors = self._data.take(metrics, axis=1)
-        n, reported = up.shape[1], self._reported[metrics]
-
-        # z = log(down + e^t up) / t runs from 0 to 1, and tends to `up` as the bend t vanishes.
-        z, log_slope = up, np.zeros_like(up)
-        bent = np.flatnonzero(warped)
-        if len(bent):
-            t = np.where(np.abs(bend[bent]) < 1e-3, 1e-3, bend[bent])[:, None]
-            growth, rise = np.exp(t), np.expm1(t)
-            upper, mid_upper = growth * up[bent], growth * mid_up[bent]
-            total, mid_total = down[bent] + upper, mid_down[bent] + mid_upper
-            z[bent] = curved = np.log(total) / t
-            log_slope[bent] = np.log(rise / t / mid_total)
-            z_by_bend = (upper / total - curved) / t
-            slope_by_bend = growth / rise - 1 / t - mid_upper / mid_total
-
-        scale = np.exp(log_noise)
-        noise = np.repeat((scale * noisy)[:, None], n, axis=1)
-        if reported.any():
-            noise[reported] = (scale[:, None] * errors * np.exp(2 * log_slope))[reported]
-        theta = np.exp(level[:, None] + hyper[:, OWN - CHOICES :])
+        k, n = len(hyper), self._data.shape[2]
+        work, theta = np.empty((6, k, n)), np.empty((k, hyper.shape[1] - _OWN))
+        scalars, gradient = np.empty((3, k)), np.empty(hyper.shape)
+        _unpack(
+            hyper, choices, metrics, self._data, self._reported, nugget(n), work, theta, scalars
+        )
         out, by_z, by_noise = evidence(
-            self._squares, logged, family, theta, np.exp(shape), z, noise + nugget(n),
-            reported / scale,
-        )  # fmt: skip
+            self._squares, choices, theta, scalars[0], work[0], work[1], scalars[1]
+        )
+        _chain(hyper, self._priors, out, by_z, by_noise, work, scalars[2], gradient)
+        return scalars[2], gradient
 
-        share = (n - 1) / n  # the restricted likelihood is a density of n − 1 differences
-        by_noise *= noise
-        gradient = np.zeros_like(hyper)
-        gradient[:, OWN - CHOICES :] = out[:, :-3]
-        gradient[:, LEVEL - CHOICES] = out[:, :-3].sum(axis=1)
-        gradient[:, SHAPE - CHOICES] = out[:, -3]
-        gradient[:, NOISE - CHOICES] = by_noise.sum(axis=1) - out[:, -2]
-        if len(bent):
-            by_slope = share + 2 * by_noise[bent] * reported[bent, None]
-            by_bend = by_z[bent] * z_by_bend + by_slope * slope_by_bend
-            gradient[bent, BEND - CHOICES] = by_bend.sum(axis=1)
 
-        centre, width, below, above = self._priors[:4]
-        offset = hyper - centre
-        freedom = np.where(offset < 0, below, above)
-        spread = freedom * width**2
-        prior = -((freedom + 1) * np.log1p(offset**2 / spread)).sum(axis=1) / 2
-        gradient -= (freedom + 1) * offset / (spread + offset**2)
-        return out[:, -1] + share * log_slope.sum(axis=1) + prior, gradient
+@kernel
+def _unpack(
+    hyper: Floats,
+    choices: Ints,
+    metrics: Ints,
+    data: Floats,
+    reported: Mask,
+    least_noise: float,
+    work: Floats,
+    theta: Floats,
+    scalars: Floats,
+) -> None:
+    """Turn hyper-parameters into the arguments of `evidence`.
+
+    `work` (6, k, n) gets z, the noise, the noise less its floor, and the derivatives by the bend
+    of z, of the noise and of the log Jacobian. `scalars` (3, k) gets the shape, the process
+    variance (0 to profile it out) and the log Jacobian.
+    """
+    n = data.shape[2]
+    share = (n - 1) / n  # the restricted likelihood is a density of n − 1 differences
+    for b in range(len(hyper)):
+        j, t, scale = metrics[b], hyper[b, _BEND], math.exp(hyper[b, _NOISE])
+        t = t if abs(t) > 1e-3 else 1e-3
+        growth, log_jacobian = math.exp(t), 0.0
+        for i in range(n):
+            z, slope, z_by_bend, log_slope_by_bend = data[0, j, i], 1.0, 0.0, 0.0
+            if choices[b, WARPED]:
+                # z = log(down + e^t up) / t runs from 0 to 1, and tends to `up` as t vanishes.
+                upper, inner_upper = growth * z, growth * data[2, j, i]
+                total, inner = data[1, j, i] + upper, data[3, j, i] + inner_upper
+                z, slope = math.log(total) / t, (growth - 1) / (t * inner)
+                z_by_bend = (upper / total - z) / t
+                log_slope_by_bend = growth / (growth - 1) - 1 / t - inner_upper / inner
+                log_jacobian += share * math.log(slope)
+            known = scale * data[4, j, i] * slope * slope
+            noise = known if reported[j] else scale * choices[b, NOISY]
+            work[0, b, i], work[1, b, i], work[2, b, i] = z, noise + least_noise, noise
+            work[3, b, i], work[4, b, i] = z_by_bend, 2 * known * log_slope_by_bend
+            work[5, b, i] = share * log_slope_by_bend
+        for i in range(theta.shape[1]):
+            theta[b, i] = math.exp(hyper[b, _LEVEL] + hyper[b, _OWN + i])
+        scalars[0, b], scalars[2, b] = math.exp(hyper[b, _SHAPE]), log_jacobian
+        scalars[1, b] = 1 / scale if reported[j] else 0.0
+
+
+@kernel
+def _chain(
+    hyper: Floats,
+    priors: Floats,
+    out: Floats,
+    by_z: Floats,
+    by_noise: Floats,
+    work: Floats,
+    value: Floats,
+    gradient: Floats,
+) -> None:
+    """Add the evidence and the log prior to `value`, and carry their gradients back to `hyper`."""
+    d = hyper.shape[1] - _OWN
+    for b in range(len(hyper)):
+        level, noise, bend = 0.0, -out[b, d + 1], 0.0
+        for i in range(d):
+            gradient[b, _OWN + i] = out[b, i]
+            level += out[b, i]
+        for i in range(by_z.shape[1]):
+            noise += by_noise[b, i] * work[2, b, i]
+            bend += by_z[b, i] * work[3, b, i] + by_noise[b, i] * work[4, b, i] + work[5, b, i]
+        gradient[b, _LEVEL], gradient[b, _SHAPE] = level, out[b, d]
+        gradient[b, _NOISE], gradient[b, _BEND] = noise, bend
+        value[b] += out[b, d + 2]
+        for i in range(hyper.shape[1]):
+            offset = hyper[b, i] - priors[0, i]
+            freedom = priors[2, i] if offset < 0 else priors[3, i]
+            spread = freedom * priors[1, i] * priors[1, i]
+            value[b] -= (freedom + 1) * math.log(1 + offset * offset / spread) / 2
+            gradient[b, i] -= (freedom + 1) * offset / (spread + offset * offset)

@@ -22,6 +22,7 @@ from trimtab.surrogate.screening import has_floor
 from trimtab.surrogate.selection import choose_settings
 from trimtab.surrogate.warps import AffineWarp, FlooredWarp, Warp, standardising_warp
 
+TRAINING_RUNS = 160  # at least this many runs inform the hyper-parameters
 _FAINT_NOISE = 1e-7  # a variance, relative to the metric's, that is rounding rather than noise
 
 
@@ -48,7 +49,7 @@ def fit_settings(
 
     Hyper-parameters are fitted to the leading rows, which must include each column's extremes.
     """
-    most = min(160 + 4 * x.shape[1], 320)
+    most = min(TRAINING_RUNS + 4 * x.shape[1], 2 * TRAINING_RUNS)
     groups = defaultdict(list)
     for j, column in enumerate(y.T):
         rows = np.flatnonzero(~np.isnan(column))[:most]

@@ -13,7 +13,7 @@ from trimtab.arrays import Floats
 from trimtab.surrogate.inputs import Inputs
 from trimtab.surrogate.kriging import GRADIENT, MEAN, VARIANCE, VARIOGRAM, krige
 
-_UNUSED = np.zeros((1, 1))
+_UNUSED = np.zeros((3, 1))
 
 
 def nugget(n: int) -> float:
@@ -50,7 +50,6 @@ class Process:
     ) -> None:
         n = len(x)
         self.kernel, self.x, self.z = kernel, x, z
-        self._caps = kernel.inputs.caps
         self._runs = np.ascontiguousarray(self._view(x).T)
         gamma = self._gamma(x)
         self._unit = unit = float(gamma.sum()) / max(n * (n - 1), 1) or 1.0
@@ -70,12 +69,13 @@ class Process:
         self._variance = variance / unit or float(whitened @ whitened) / max(n - 1, 1)
         self._vectors = np.array([alpha, self._noise / 2, self._anchored(gamma[0], self._noise)])
         self._offset = z[0] + alpha @ gamma[0] - self._noise[0] * alpha[0]
-        self._new_noise = float(np.median(self._noise))
+        self._arguments = *self._geometry(), self._factor, self._vectors
+        self._new_noise = np.sort(self._noise)[n // 2]
 
     def mean(self, x: Floats) -> Floats:
         """Return the posterior mean, (k,)."""
         out = np.empty((len(x), 2))
-        self._fill(self._view(x), self._factor, self._vectors, MEAN, out)
+        krige(self._view(x), *self._arguments, MEAN, out)
         return self._offset + out[:, 0]
 
     def believing(self, x: Floats) -> "Process":
@@ -102,6 +102,7 @@ class Process:
         grown._factor = np.zeros((n + k, n + k))
         grown._factor[:n, :n], grown._factor[:n, n:] = self._factor, cross
         grown._factor[n:, n:] = np.linalg.cholesky(corner).T
+        grown._arguments = *grown._geometry(), grown._factor, grown._vectors
         return grown
 
     def leave_one_out(self) -> tuple[Floats, Floats, Floats]:
@@ -115,7 +116,7 @@ class Process:
         return mean, self._variance * variance, self._variance * self._noise
 
     def _view(self, x: Floats) -> Floats:
-        return self.kernel.inputs.view(x, self.kernel.logged)[0]
+        return self.kernel.inputs.view(x, self.kernel.logged)
 
     def _anchored(self, gamma: Floats, noise: Floats) -> Floats:
         return gamma + (noise + self._noise[0]) / 2
@@ -130,16 +131,12 @@ class Process:
 
     def _gamma(self, x: Floats) -> Floats:
         out = np.empty((len(x), self._runs.shape[1]))
-        self._fill(self._view(x), _UNUSED, np.zeros((3, 1)), VARIOGRAM, out)
+        krige(self._view(x), *self._geometry(), _UNUSED, _UNUSED, VARIOGRAM, out)
         return out
 
-    def _fill(
-        self, view: Floats, factor: Floats, vectors: Floats, wanted: int, out: Floats
-    ) -> None:
+    def _geometry(self) -> tuple[object, ...]:
         k = self.kernel
-        krige(
-            view, self._runs, self._caps, k.theta, k.family, k.shape, factor, vectors, wanted, out
-        )
+        return self._runs, k.inputs.caps, k.theta, k.family, k.shape
 
 
 class Processes:
@@ -155,11 +152,11 @@ class Processes:
         ).T
 
     def mean(self, x: Floats) -> Floats:
-        return self._offset + self._krige(x, MEAN)[0][:, :, 0]
+        return self._offset + self._krige(x, MEAN)[:, :, 0]
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
         """Return the mean and the standard deviation."""
-        return self._moments(self._krige(x, VARIANCE)[0])
+        return self._moments(self._krige(x, VARIANCE))
 
     def slopes(self, x: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Return the mean, the standard deviation, and their gradients, each (k, q, d)."""
@@ -174,21 +171,20 @@ class Processes:
         return self._offset + out[:, :, 0], gradients[:, :, 0]
 
     def _gradients(self, x: Floats, wanted: int) -> tuple[Floats, Floats]:
-        out, views = self._krige(x, wanted | GRADIENT)
+        out = self._krige(x, wanted | GRADIENT)
         gradients = out[:, :, 2:].reshape(*out.shape[:2], 2, x.shape[1])
-        if True in views:
-            gradients[:, self._logged] *= views[True][1][:, None, None]
+        if True in self._views:
+            gradients[:, self._logged] *= self._inputs.logged_slopes(x)[:, None, None]
         return out, gradients
 
     def _moments(self, out: Floats) -> tuple[Floats, Floats]:
         variance = self._variance * (np.maximum(out[:, :, 1], 0.0) + self._floor)
         return self._offset + out[:, :, 0], np.sqrt(variance + 1e-20)
 
-    def _krige(self, x: Floats, wanted: int) -> tuple[Floats, dict[bool, tuple[Floats, Floats]]]:
+    def _krige(self, x: Floats, wanted: int) -> Floats:
         views = {logged: self._inputs.view(x, logged) for logged in self._views}
-        out = np.empty((len(self.members), len(x), 2 + 2 * x.shape[1] * bool(wanted & GRADIENT)))
-        for member, part in zip(self.members, out, strict=True):
-            member._fill(
-                views[member.kernel.logged][0], member._factor, member._vectors, wanted, part
-            )
-        return out.transpose(1, 0, 2), views
+        width = 2 + 2 * x.shape[1] if wanted & GRADIENT else 2
+        out = np.empty((len(self.members), len(x), width))
+        for j, member in enumerate(self.members):
+            krige(views[member.kernel.logged], *member._arguments, wanted, out[j])
+        return out.transpose(1, 0, 2)

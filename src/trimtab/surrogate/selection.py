@@ -27,9 +27,8 @@ from trimtab.surrogate.likelihood import (
 _PRICES = np.array([1.0, 1.0, 2.0, 2.0])
 _OPENING = [(MATERN, 0, 0, 0), (SMOOTH, 0, 0, 0), (SMOOTH, 1, 1, 0), (SMOOTH, 0, 0, 1)]
 # What each kind of challenger changes. One with another family, or no change, starts afresh.
-_CHANGES = [[FAMILY], [WARPED], [NOISY], [LOGGED], [LOGGED, WARPED], []]
+_CHANGES = [[FAMILY], [NOISY], [WARPED], [LOGGED], [LOGGED, WARPED], []]
 _KINDS = len(_CHANGES)
-_SCOUTING_RUNS = 48
 _STEPS, _MARGIN = 40, 2.0
 
 
@@ -51,14 +50,15 @@ def choose_settings(
 ) -> Floats:
     """Return a setting for each metric in y (q, n), none of which is constant.
 
-    `previous` holds their last settings. Rows should come most informative first.
+    `previous` holds their last settings.
     """
     q, n = y.shape
     if previous is None:
-        few = _SCOUTING_RUNS
-        if n > few and np.ptp(y[:, :few], axis=1).all():
-            previous = choose_settings(inputs, x[:few], y[:, :few], errors[:, :few], None, turns)
-            turns = range(1)
+        few = max(32, 4 * x.shape[1])
+        rows = np.linspace(0, n - 1, few).astype(int)
+        if n > 1.3 * few and np.ptp(y[:, rows], axis=1).all():  # a first choice on fewer runs
+            previous = choose_settings(inputs, x[rows], y[:, rows], errors[:, rows], None, turns)
+            turns = range(2)
     likelihood = Likelihood(inputs, x, y, errors)
     # Reported errors leave no question of noise, and without positive parameters no logs exist.
     offered = np.ones((q, CHOICES))
