@@ -181,11 +181,11 @@ def test_experts_are_shown_side_by_side(trimtab, line):
 
 def test_users_text_is_neither_markup_nor_an_escape(trimtab):
     name = "[bold]m[/x]\x1b[2J"
-    study = tt.Study({"x": tt.Choice([name, "b"])}, {name: "minimize"}, path="odd.trimtab")
+    study = tt.Study({"x": tt.Choice([name, "b"])}, {name: "minimize"}, path="odd.db")
     study.add({"x": name}, {name: 1})
     study.fail(study.ask(), name)
     for command in ("best", "pareto", "status"):
-        shown = trimtab(f"{command} odd.trimtab").stdout
+        shown = trimtab(f"{command} odd.db").stdout
         assert "\x1b" not in shown
         assert r"[bold]m[/x]\x1b[2J" in shown
 

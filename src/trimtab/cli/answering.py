@@ -35,14 +35,14 @@ def compare(
     """
     from trimtab.cli import views
     from trimtab.problem.display import counted
-    from trimtab.studyfile import open_study
+    from trimtab.studyfile import is_data, open_study, read_study_file
 
-    study = open_study(path)
+    exists = is_data(path) or read_study_file(path).data.exists()
+    study = open_study(path, write=exists)
     if not study.status().finished:
         raise InputError(
             f"There is nothing to compare yet. First: trimtab run {options.quoted(path)}"
         )
-    study = open_study(path, write=True)
     answered = _interview(study, expert, rule, questions, as_json)
     say(f"\nRecorded {counted(answered, 'answer')}.\n", error=as_json)
     views.recommend(study, as_json, answered=answered)
@@ -123,13 +123,14 @@ def choose(
     )
     if report.added or report.updated:
         say(report, error=as_json)
-    study.best()  # raises the reason why nothing is feasible, before any question
+    if not study.status().feasible:
+        study.best()  # raises the reason, before any question is asked
     answered = _interview(study, expert, rule, questions, as_json)
     best = study.best()
     row = next(row for row in report.rows if row.id == best.trial.id)
     if as_json:
-        place = {"sheet": row.sheet, "line": row.line, "study": str(study.path)}
-        show_json({"answered": answered, "best": views.recommendation_json(best), **place})
+        source = {"sheet": row.sheet, "line": row.line, "study": str(study.path)}
+        show_json({"answered": answered, "best": views.recommendation_json(best), **source})
         return
     say()
     views.show_recommendation(best)

@@ -8,7 +8,6 @@ import numpy as np
 from trimtab.loop import try_design
 from trimtab.problem.definition import Problem
 from trimtab.problem.results import Result, read_columns
-from trimtab.search.domain import allowed, draw_allowed
 from trimtab.studyfile import StudyFile
 
 
@@ -16,7 +15,9 @@ def middle_design(problem: Problem) -> dict[str, Any]:
     """Return the middle of the space, or the allowed design nearest to it that turns up."""
     space, rng = problem.space, np.random.default_rng(0)
     x = space.snap(np.full((1, len(problem.parameters)), 0.5))
-    if not allowed(space, x).all():
+    if not space.allows(space.decode(x)).all():
+        from trimtab.search.domain import draw_allowed
+
         others = draw_allowed(space, 64, rng)
         x = others[[np.abs(others - 0.5).sum(axis=1).argmin()]] if len(others) else x
     return space.params(space.decode(x)[0])

@@ -1,9 +1,12 @@
-"""Runs and answers into and out of spreadsheets. An import is one transaction."""
+"""Runs and answers into and out of spreadsheets. An import is one transaction.
+
+The options of an import are those of `read_tables`.
+"""
 
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,21 +28,11 @@ from trimtab.tables.table import File, read_tables
 from trimtab.tables.writing import write_table
 
 
-def import_runs(
-    ledger: Ledger,
-    file: File,
-    *,
-    columns: Mapping[str, str] | None = None,
-    sheet: str | Sequence[str] | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-) -> ImportReport:
+def import_runs(ledger: Ledger, file: File, **options: Any) -> ImportReport:
     """Add the runs in a file that the study lacks, and say what became of every row."""
     problem = ledger.problem
     fields, needed = run_fields(problem)
-    tables, notes = read_tables(
-        file, fields, needed, columns=columns, sheet=sheet, decimal=decimal, encoding=encoding
-    )
+    tables, notes = read_tables(file, fields, needed, **options)
     parts = [read_runs(table, problem, ledger.runs.names) for table in tables]
     with ledger.transaction():  # only now: reading is slow, and must not hold up a running study
         if ledger.problem.to_json() != problem.to_json():
@@ -158,21 +151,11 @@ def to_dataframe(ledger: Ledger) -> Any:
         return pandas.DataFrame(run_columns(ledger.runs))
 
 
-def import_answers(
-    ledger: Ledger,
-    file: File,
-    *,
-    columns: Mapping[str, str] | None = None,
-    sheet: str | Sequence[str] | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-) -> ImportReport:
+def import_answers(ledger: Ledger, file: File, **options: Any) -> ImportReport:
     """Add the answers in a file that the study lacks. One imported and undone stays undone."""
     problem = ledger.problem
     fields, needed = answer_tables.answer_fields(problem)
-    tables, notes = read_tables(
-        file, fields, needed, columns=columns, sheet=sheet, decimal=decimal, encoding=encoding
-    )
+    tables, notes = read_tables(file, fields, needed, **options)
     parts = [answer_tables.read_answers(table, problem) for table in tables]
     given = [answer for part in parts for answer in part if answer]
     with ledger.transaction():

@@ -24,7 +24,7 @@ from trimtab.studyfile.schema import check_keys, keys_of, misplaced, validated
 from trimtab.studyfile.syntax import read_toml
 
 SUFFIX = ".trimtab"
-_RANGES = {"float": Float, "real": Float, "int": Int, "integer": Int}
+_RANGES: dict[str, type[Float | Int]] = {"float": Float, "real": Float, "int": Int, "integer": Int}
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,18 @@ def _at(place: object, advice: str = "") -> Iterator[None]:
         raise InputError(f"{place}: {advice or error}") from None
 
 
+def is_data(path: Path) -> bool:
+    """Tell a study's data from its TOML file. Python lets the data have any name."""
+    if path.suffix.lower() in (SUFFIX, ".toml") or not path.is_file():
+        return path.suffix.lower() == SUFFIX
+    with path.open("rb") as stream:
+        return stream.read(6) == b"SQLite"
+
+
 def read_study_file(file: str | PathLike[str]) -> StudyFile:
     """Read and check a study's TOML file."""
     path = Path(file)
-    if path.suffix.lower() == SUFFIX:
+    if is_data(path):
         raise InputError(f"This needs the study's TOML file; {path.name} holds only its data.")
     tables = read_toml(path)
     for key, kind in (("constraints", str), ("prefer", dict)):

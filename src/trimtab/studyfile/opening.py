@@ -20,7 +20,7 @@ from trimtab.problem.changes import carry_over
 from trimtab.problem.utilities import utility_from_json, utility_to_json
 from trimtab.study import Study
 from trimtab.study.planner import strategy_to_json
-from trimtab.studyfile.description import SUFFIX, StudyFile, read_study_file
+from trimtab.studyfile.description import StudyFile, is_data, read_study_file
 
 _MEMO = "studyfile"
 _NOTHING: dict[str, Any] = {"statements": [], "utility": None}
@@ -56,11 +56,6 @@ def open_study(
         return study
     study.close()
     return edited
-
-
-def is_data(path: Path) -> bool:
-    """Tell a study's data from its TOML file."""
-    return path.suffix.lower() in (SUFFIX, ".db", ".sqlite")
 
 
 def _said(file: StudyFile) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def read_body(source: str, header: Header, fields: Mapping[int, Field]) -> Body:
         size = len(row)
         if size < width:
             row = row + [""] * (width - size)
-        if _is_comment(row[0], 0 in numeric):
+        if _is_comment(row[0], 0 in numeric, body.rows[-1:]):
             body.skipped.append((line, "a comment"))
         elif _holds_data(row, numeric, labels) and not _is_a_note(row, row[start], len(fields)):
             body.lines.append(line)
@@ -80,10 +80,11 @@ def _first_filled(row: list[Cell]) -> int | None:
     return None
 
 
-def _is_comment(cell: Cell, should_be_number: bool) -> bool:
+def _is_comment(cell: Cell, numeric: bool, above: list[list[Cell]]) -> bool:
     """A comment is "# note", or "#12.5" in place of a number. Elsewhere "#3" may be a name."""
     if not isinstance(cell, str) or not cell.startswith(("#", "//", "% ")):
         return False
+    should_be_number = numeric or any(_holds_data(row, [0], {}) for row in above)
     return " " in cell[:3] or len(cell) == 1 or (should_be_number and not cell[1].isalpha())
 
 

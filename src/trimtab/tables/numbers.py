@@ -96,7 +96,7 @@ class NumberReader:
                 return None
             if mark == ",":
                 cells = [str(cell).replace(",", ".") for cell in cells]
-            numbers = np.fromiter(map(float, cells), float, len(cells))  # type: ignore[arg-type]
+            numbers = np.array(list(map(float, cells)))  # type: ignore[arg-type]
         except (ValueError, TypeError):
             return None
         return np.where(np.isfinite(numbers), numbers, np.nan)

@@ -91,7 +91,7 @@ def read_runs(table: Table, problem: Problem, recorded: Collection[str] = ()) ->
     )
 
     metrics = {n: table.numbers(table.found[n]) for n in problem.metric_names if n in table.found}
-    has_result = ~np.isnan(list(metrics.values())).all(axis=0)
+    has_result = np.asarray(~np.isnan(list(metrics.values())).all(axis=0))
     values = _values(table, problem)
     skipped, failed = _sort_rows(table, list(metrics), values, has_result, state)
     keep = np.ones(len(table), bool)

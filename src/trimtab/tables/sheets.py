@@ -156,7 +156,7 @@ class _Worksheet:
                 sheet = self._book.get_sheet_by_name(self._name, load_merged_cells=True)
             except calamine.MergedCellsNotSupported:  # OpenDocument
                 sheet = self._book.get_sheet_by_name(self._name, load_merged_cells=False)
-                merged = []
+                merged: list[Any] = []
             else:
                 merged = sheet.merged_cell_ranges or []
             rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
