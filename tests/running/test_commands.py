@@ -56,6 +56,11 @@ def test_values_stay_single_words_and_files_beside_become_full_paths(tmp_path):
     assert json.loads(Path(outcome.folder, "params.json").read_text())["alloy"] == nasty
 
 
+def test_needed_numbers_may_come_in_quotes():
+    outcome = run(["echo", '{"mass": "1.5", "drag": 2, "part": "007"}'])
+    assert outcome.metrics == {"mass": 1.5, "drag": 2, "part": "007"}
+
+
 def test_python_need_not_be_on_the_path(monkeypatch):
     monkeypatch.setenv("PATH", "/nowhere")
     write("sim.py", "import json, sys; print(json.dumps(dict(mass=1, drag=2, by=sys.executable)))")
@@ -106,6 +111,7 @@ awk '$2 == "span" {s = $1} $2 == "ribs" {r = $1} END {print s * 10, "f1"; print 
     [
         (f"{RESULT}; echo 'negative volume' >&2; exit 3", "status 3: negative volume"),
         ("kill -SEGV $$", "SIGSEGV"),
+        ("""echo "{'mass': 1, 'drag': 2}" """, "json.dumps"),
         ("echo done", "no results.json and printed no"),
         (f"{RESULT}; echo '{{\"mass\": 1,' > results.json", "results.json is not valid JSON"),
         ("""echo '{"mas": 1, "drag": 2}'""", "'mass', but the simulator returns 'mas'"),

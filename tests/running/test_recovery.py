@@ -100,9 +100,9 @@ def test_orphans_are_awaited_unless_their_supervisor_died_too(launch, tmp_path):
 
 def test_an_orphan_keeps_its_timeout(launch, tmp_path):
     body = "echo $$ >> ../../pids; kill -9 $(ps -o ppid= -p $PPID); exec sleep 90"
-    code = f"s = make_study('wing.trimtab'); s.optimize(good, 1)\ns.optimize(script({body!r}), 2, timeout=1)"
-    launch(python(code)).wait()
     study = make_study("wing.trimtab")
+    study.optimize(good, 1)
+    launch(python(f"make_study('wing.trimtab').optimize(script({body!r}), 2, timeout=1)")).wait()
     study.optimize(never, 2)
     assert "timed out" in study.trials[1].reason and not alive(*words("pids"))
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from trimtab.errors import Exhausted, StorageError
+from trimtab.errors import Exhausted, SimulatorError, StorageError
 from trimtab.loop.pace import Pace
 from trimtab.loop.progress import Silent, Standing
 from trimtab.loop.recording import count_failed, record
@@ -48,11 +48,13 @@ class Stream:
         try:
             while self._step():
                 pass
-        except KeyboardInterrupt:
-            self._cancel()
+        except BaseException as error:
+            # Trouble of our own need not cost the simulations, if they can be collected later.
+            if isinstance(error, KeyboardInterrupt | SimulatorError) or not self._ledger.path:
+                self._cancel()
+            if isinstance(error, StorageError):
+                raise self._with_result_in_hand(error) from error.__cause__
             raise
-        except StorageError as error:
-            raise self._with_result_in_hand(error) from error.__cause__
         if self._fault:
             self._cancel()
             raise self._sentry.give_up(self._fault)
@@ -155,8 +157,6 @@ class Stream:
 
     def _cancel(self) -> None:
         """End the simulations in flight, and record those that had already succeeded."""
-        if not self._flying and not self._sentry.doubts:
-            return
         self._runner.cancel()
         for locker in self._crew.site.lockers():
             locker.end_tree()  # of runs left by an earlier process

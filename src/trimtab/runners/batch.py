@@ -122,7 +122,10 @@ class BatchRunner(DaskRunner):
         except Exception as error:
             # dask-jobqueue reports a refusal as the whole script, then the queue's own words.
             said = str(error).rpartition("stderr:")[2].strip()
-            raise SimulatorError(f"The queue did not take the job: {said}") from None
+            refusal = f"The queue did not take the job: {said}"
+            if not self._born:
+                raise SimulatorError(refusal) from None
+            self._note(refusal)  # the other jobs go on, and the next replacement tries again
 
     async def _refill(self, names: list[str]) -> None:
         """Do what `scale` does, but wait for it: `scale` only logs a job that is refused."""

@@ -16,7 +16,15 @@ from trimtab.runners import dakota as dakota_files
 from trimtab.runners.decks import Deck, Files, PathLike
 from trimtab.runners.durations import Duration, to_seconds
 from trimtab.runners.outcome import Blame, DesignError, MachineError, read_status
-from trimtab.runners.outputs import STDERR, STDOUT, Pattern, read_json, read_output, read_patterns
+from trimtab.runners.outputs import (
+    STDERR,
+    STDOUT,
+    Pattern,
+    read_json,
+    read_output,
+    read_patterns,
+    unquote,
+)
 from trimtab.runners.placeholders import check_spelling, fill, used_names
 from trimtab.runners.text import last_lines
 
@@ -199,10 +207,12 @@ class Command:
         elif (folder / self.results).exists() or not self.patterns.keys() >= set(needed):
             found = read_json(folder, self.results)
         if found is None and not self.patterns:
+            is_python = any("{'" in line for line in last_lines(folder / STDOUT))
             raise DesignError(
                 f"the simulator wrote no {self.results} and printed no valid JSON object"
+                + " (JSON has double quotes: print it with json.dumps)" * is_python
             )
-        return (found or {}) | read_patterns(folder, self.patterns, needed)
+        return unquote(found or {}, needed) | read_patterns(folder, self.patterns, needed)
 
 
 def _expect(setting: str, value: object, kind: Any, wanted: str) -> None:

@@ -1,11 +1,10 @@
 """The files of a Dakota analysis driver, which is called as `driver params.in results.out`."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from trimtab.runners.outcome import DesignError
-from trimtab.runners.outputs import NUMBER, to_number
+from trimtab.runners.outputs import is_number, to_number
 
 PARAMS = "params.in"
 RESULTS = "results.out"
@@ -38,12 +37,14 @@ def read_results(text: str, responses: Sequence[str]) -> dict[str, float]:
     values: list[float] = []
     labels: dict[str, int] = {}
     for word in text.partition("[")[0].split():  # gradients and Hessians follow in brackets
-        if re.fullmatch(NUMBER, word) and "*" not in word:
+        if is_number(word):
             values.append(to_number(word))
         elif values and len(values) - 1 not in labels.values() and word[0].isalpha():
             labels[word] = len(values) - 1
         else:
             raise DesignError(f"{RESULTS} has {word!r} where a number belongs")
+    if not values:
+        raise DesignError(f"{RESULTS} is empty")
     if labels.keys() >= set(responses):
         return {label: values[index] for label, index in labels.items()}
     folded = {label.casefold(): index for label, index in labels.items()}

@@ -38,6 +38,8 @@ class Deck:
         for source in self.templates.values():
             if not source.is_file():
                 raise InputError(f"templates: there is no file {source}.")
+            if not source.stat().st_size:
+                raise InputError(f"templates: {source} is empty.")
             check_spelling(_read(source)[0], names, source.name)
 
     def write(self, folder: Path, params: Mapping[str, Any]) -> None:
@@ -68,7 +70,7 @@ def _read(template: Path) -> tuple[str, str]:
 
 def _by_name(setting: str, files: Files, base: Path, suffixes: Sequence[str]) -> dict[str, Path]:
     if isinstance(files, Mapping):
-        pairs = list(files.items())
+        pairs: list[tuple[str, object]] = list(files.items())
     else:
         pairs = [("", each) for each in (files if isinstance(files, list | tuple) else [files])]
     found: dict[str, Path] = {}

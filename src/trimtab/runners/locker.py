@@ -49,11 +49,12 @@ class Locker:
             if self.pending.is_dir():
                 lock.acquire(timeout=-1 if patience is None else patience, poll_interval=0.1)
         try:
-            if not self._file("json").exists():
-                self.end_tree()  # a simulator whose supervisor was killed: it cannot report
-                with suppress(OSError):
-                    self._file("mark").write_text(mark or "")
+            self.end_tree()  # a simulator whose supervisor was killed: it cannot report
+            with suppress(OSError):
+                self._file("mark").write_text(mark or "")
             yield
+            with suppress(OSError):  # this process may go on to another run
+                self._file("mark").unlink()
         finally:
             lock.release()
 

@@ -24,6 +24,10 @@ NUMBER = (
 )
 
 
+def is_number(text: object) -> bool:
+    return isinstance(text, str) and "*" not in text and bool(re.fullmatch(NUMBER, text.strip()))
+
+
 def to_number(text: str) -> float:
     """Return the number in `text`, which may be spelt as Fortran does. Raises ValueError.
 
@@ -131,6 +135,14 @@ def read_json(folder: Path, file: str) -> dict[str, Any] | None:
     if not isinstance(found, dict):
         raise DesignError(f'{file} must hold one object, such as {{"mass": 1.5}}')
     return found
+
+
+def unquote(metrics: Mapping[str, Any], needed: Collection[str]) -> dict[str, Any]:
+    """Read the `needed` metrics as numbers if they came in quotes, as shell scripts write them."""
+    return {
+        name: to_number(value) if name in needed and is_number(value) else value
+        for name, value in metrics.items()
+    }
 
 
 def last_json_object(text: str) -> dict[str, Any] | None:

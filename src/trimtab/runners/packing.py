@@ -54,11 +54,12 @@ class Packed:
 def _stray_modules() -> list[ModuleType]:
     """Return the modules that were loaded from a file which `import` would not find."""
     modules = {name: m for name, m in list(sys.modules.items()) if type(m) is ModuleType}
+    finders = [finder for finder in sys.meta_path if hasattr(finder, "find_spec")]
     lost = {
         top
         for top in {name.partition(".")[0] for name in modules} - {"__main__", "trimtab"}
         if top not in sys.stdlib_module_names
-        and not any(finder.find_spec(top, None) for finder in sys.meta_path)
+        and not any(finder.find_spec(top, None) for finder in finders)
     }
     return [
         module

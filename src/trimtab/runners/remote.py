@@ -90,7 +90,8 @@ class DaskRunner(Runner):
         self._note(f"Lost the worker at {address}. What it was running will be run again.")
 
     def _advice(self) -> str:
-        return f"Check that workers are started, and can reach {self._client.scheduler.address}."
+        address = getattr(self._client.scheduler, "address", "the scheduler")
+        return f"Check that workers are started, and can reach {address}."
 
     def cancel(self) -> None:
         # Cancelling a task that has started does not stop it.
