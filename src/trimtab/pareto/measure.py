@@ -19,6 +19,7 @@ from trimtab.normal import LOG_ROOT_2PI, log_between
 DEPTH = 25.0  # a weight is negligible once it has fallen by this many factors of e
 MARGIN = 0.1  # the reference point lies this far past the nadir
 BEYOND = 0.5  # how far past the ideal a joint weight is followed, where it is open
+_REMOTE = 30.0  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,17 @@ class Piece:
             centre, rate = (pull - rate) / precision, 0.0
         low, high = max(self.low, other.low), min(self.high, other.high)
         height = self.exponent(centre) + other.exponent(centre)
-        return Piece(low, high, float(height), centre, rate, precision)
+        product = Piece(low, high, float(height), centre, rate, precision)
+        return product._resolvable() if precision and low < high else product
+
+    def _resolvable(self) -> "Piece":
+        """Replace a sliver or a remote tail of a Gaussian by a like shape that rounding spares."""
+        std, edge = self.precision**-0.5, min(max(self.centre, self.low), self.high)
+        level = max(float(self.exponent(edge)), -1e6)
+        if self.high - self.low < 1e-5 * std:
+            return Piece(self.low, self.high, level)
+        away = min(max((self.centre - edge) / std, -_REMOTE), _REMOTE)
+        return replace(self, centre=edge + away * std, height=level + away**2 / 2)
 
     def exponent(self, y: Floats | float) -> Floats | float:
         away = y - self.centre

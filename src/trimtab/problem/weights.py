@@ -33,6 +33,7 @@ from trimtab.problem.statements import (
 
 _TRADE = 1e-3  # no gain this small, per unit lost elsewhere, stretches the front
 _SIGN_PATTERNS = 16
+_FINEST = 1e-12  # a narrower bell would be lost to rounding
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,7 @@ class _Product:
                 # With correlations this only envelops the weight, and the joint part does the rest.
                 std = statement.deviations()[0][list(statement.centre).index(name)] / span
                 centre = self._place(j, statement.centre[name], side)
+                std = max(std, _FINEST * max(abs(centre), 1.0))
                 return Factor.of(Piece(centre=centre, precision=std**-2 / _stretch(statement)))
             case Within(bounds=bounds) | Weight(within=bounds) if bounds and name in bounds:
                 return Factor.of(between(*bounds[name]))
@@ -184,7 +186,8 @@ class _Product:
                 oriented, part = self.frame.ideal + self.frame.span * y, np.zeros(len(y))
                 for j, side in zip(folded, pattern, strict=True):
                     oriented[:, j] *= side
-                    part += self.sides[j][side].log_density(y[:, j])
+                    own = self.sides[j][side]
+                    part += own.log_density(y[:, j]) if own.pieces else -inf
                     part -= np.maximum(self.factors[j].log_density(y[:, j]), -1e300)
                 rows = part > -inf
                 if rows.any():
