@@ -107,6 +107,11 @@ class Digest:
         return self._found("tradeoffs")
 
     @property
+    def opinionated(self) -> bool:
+        """Whether anyone has said anything: until then, trade-offs only repeat the prior."""
+        return bool(self.status.answers or self.statements or self.definition["utility"])
+
+    @property
     def panel(self) -> Panel | None:
         return self._found("panel")
 

@@ -14,6 +14,11 @@ from trimtab.problem.checks import one_of
 from trimtab.problem.display import number, percent
 
 _MOST_BARS = 60  # more error bars than this hide the dots
+_UNSCORED = {
+    "infeasible": ("x-thin", style.RED),
+    "failed": ("triangle-down", style.INK),
+    "running": ("circle-open", style.MUTED),
+}
 
 
 def progress(digest: Digest) -> Spec:
@@ -22,38 +27,43 @@ def progress(digest: Digest) -> Spec:
         return style.blank("No runs yet.")
     (name, objective), *others = digest.problem.objectives.items()
     if others or objective.goal == "unknown":
-        values, costs, title = digest.scores, -digest.scores, "score (1 = best, 0 = typical)"
+        values, costs = digest.scores, -digest.scores
+        heights, marks = np.maximum(values, -2), ["≤ −2", "−1", "typical 0", "best 1"]
+        scale = style.axis("score", range=[-2.2, 1.2], tickvals=[-2, -1, 0, 1], ticktext=marks)
     else:
-        values = np.where(digest.feasible, digest.column(name), np.nan)
+        heights = values = np.where(digest.feasible, digest.column(name), np.nan)
         costs = digest.problem.costs(digest.problem.orient(values[:, None]))[:, 0]
-        title = style.text(digest.label(name), 36)
+        seen = style.view(values[np.argsort(costs)[:1]], values)
+        scale = style.axis(style.text(digest.label(name), 36), range=seen)
     known = np.flatnonzero(np.isfinite(values))
     records = known[costs[known] == np.minimum.accumulate(costs[known])]
     traces = []
     if len(known):
         ids = np.union1d(style.thinned(known, MOST_DOTS), style.thinned(records, MOST_DOTS))
-        hover = [f"<b>{style.text(digest.name(i))}</b><br>{number(values[i], 3)}" for i in ids]
-        dots = style.dots("feasible", ids, values[ids], hover, color=style.BLUE, opacity=0.5)
+        hover = [
+            f"<b>{style.text(digest.name(i))}</b><br>{number(values[i], 3)}" for i in ids.tolist()
+        ]
+        dots = style.dots("feasible", ids, heights[ids], hover, color=style.BLUE, opacity=0.5)
         steps = style.thinned(records, MOST_DOTS)
-        x, y = np.append(steps, digest.ids[-1]), values[np.append(steps, steps[-1])]
+        x, y = np.append(steps, digest.ids[-1]), heights[np.append(steps, steps[-1])]
         stairs = style.line(x, y, color=style.ORANGE, width=2, shape="hv")
         traces += [dots | {"customdata": ids.tolist()}]
         traces += [stairs | {"name": "best so far", "showlegend": True}]
-    marks = ("infeasible", "x-thin", style.RED), ("failed", "triangle-down", style.INK)
-    for group, symbol, colour in (*marks, ("running", "circle-open", style.MUTED)):
+    unscored = _UNSCORED | ({} if len(known) else {"feasible": ("circle", style.BLUE)})
+    for group, (symbol, colour) in unscored.items():
         if len(ids := style.thinned(np.flatnonzero(digest.groups[group]), MOST_DOTS // 4)):
             hover = [f"<b>run {i}</b><br>{group}" for i in ids]
             look = {"symbol": symbol, "color": colour, "line": {"color": colour, "width": 1.2}}
             dots = style.dots(group, ids, np.zeros(len(ids)), hover, **look)
             traces.append(dots | {"yaxis": "y2", "customdata": ids.tolist()})
-    seen = style.view(values[records[-1:]], values)
+    height, strip = (320, 0.08) if len(known) else (130, 0.9)
     whole = {"dtick": 1} if len(digest.ids) < 10 else {}
     return style.figure(
         traces,
-        320,
+        height,
         xaxis=style.axis("run", anchor="y2", showgrid=False, **whole),
-        yaxis=style.axis(title, domain=[0.1, 1], range=seen, visible=bool(len(known))),
-        yaxis2={"domain": [0, 0.08], "visible": False, "fixedrange": True},
+        yaxis=scale | {"domain": [strip + 0.02, 1], "visible": bool(len(known))},
+        yaxis2={"domain": [0, strip], "visible": False, "fixedrange": True},
         showlegend=True,
         uirevision="progress",
     )
@@ -61,8 +71,8 @@ def progress(digest: Digest) -> Spec:
 
 def importance(digest: Digest) -> Spec:
     """Draw how much each objective matters: a bar for the group, and a mark for each expert."""
-    if digest.tradeoffs is None:
-        return style.blank("No trade-offs are known yet.")
+    if digest.tradeoffs is None or not digest.opinionated:
+        return style.blank("Trade-offs appear with the first answer or stated preference.")
     shares = digest.tradeoffs.importance
     names = sorted(shares, key=shares.__getitem__)
     bars = {
@@ -122,8 +132,8 @@ def fit(digest: Digest, metrics: Sequence[str] | None = None, *, titled: bool = 
         traces.append(style.line(ends, ends, color=style.MUTED, width=1, dash="dot") | pane)
         traces.append(dots | pane | {"customdata": ids.tolist()})
         what = f" {style.text(digest.label(name), 24)}, R² {found.r2:.2f}" * titled
-        layout[f"xaxis{suffix}"] = style.axis(f"simulated{what}", range=ends, nticks=5)
-        layout[f"yaxis{suffix}"] = style.axis("predicted", range=ends, nticks=5)
+        layout[f"xaxis{suffix}"] = style.axis(f"simulated{what}", range=ends, nticks=4)
+        layout[f"yaxis{suffix}"] = style.axis("predicted", range=ends, nticks=4)
     if len(names) > 1:
         layout["grid"] = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.25}
     return style.figure(traces, (280 if titled else 210) * rows, showlegend=False, **layout)
@@ -140,13 +150,13 @@ def drivers(digest: Digest) -> Spec:
         "z": style.listed(shares),
         "zmin": 0,
         "zmax": 1,
-        "colorscale": [[0, "#f4f7fb"], [0.3, "#9fc3ec"], style.WORTH[1]],
+        "colorscale": [[0, "#f4f7fb"], [0.3, "#bcd6f2"], [1, "#5f9de4"]],
         "showscale": False,
         "xgap": 3,
         "ygap": 3,
         "text": [[f"{share:.0%}" * (share >= 0.005) for share in row] for row in shares],
         "texttemplate": "%{text}",
-        "textfont": {"size": 12},
+        "textfont": {"size": 12, "color": style.INK},
         "hovertext": [
             [
                 f"{style.text(name)} drives {percent(share)} of {style.text(metric)}"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from trimtab.arrays import Ints
+from trimtab.arrays import Floats, Ints, Mask
 from trimtab.plot import regions, style
 from trimtab.plot.digest import Digest
 from trimtab.plot.style import Spec
@@ -30,7 +30,7 @@ def axes(digest: Digest, x: str | None, y: str | None) -> tuple[str, str]:
     return one_of(x, names, "column"), one_of(y, names, "column")
 
 
-def plottable(digest: Digest) -> dict[str, Any]:
+def plottable(digest: Digest) -> dict[str, Floats]:
     """Return the numeric columns by name, objectives first."""
     params = {n: c for n, c in digest.table["params"].items() if c.dtype.kind in "if"}
     objectives = {name: digest.column(name) for name in digest.problem.objectives}
@@ -86,7 +86,7 @@ def scatter(digest: Digest, x: str | None = None, y: str | None = None) -> Spec:
     )
 
 
-def _some(mask: Any) -> Ints:
+def _some(mask: Mask) -> Ints:
     return style.thinned(np.flatnonzero(mask), MOST_DOTS)
 
 
@@ -95,14 +95,15 @@ def _drawn_front(digest: Digest, most: int) -> Ints:
 
 
 def _shading(digest: Digest, ids: Ints) -> Spec:
+    return {"color": _ranks(digest, ids), "colorscale": style.WORTH, "cmin": 0, "cmax": 1}
+
+
+def _ranks(digest: Digest, ids: Ints) -> list[float]:
+    """Return places by score from 0 to 1, or one middling place where scores cannot tell."""
     scores = digest.scores[ids]
-    if len(ids) < 2 or not np.isfinite(scores).all():
-        return {"color": style.BLUE}
-    return {"color": _ranks(scores).tolist(), "colorscale": style.WORTH}
-
-
-def _ranks(scores: Any) -> Any:
-    return np.argsort(np.argsort(scores)) / max(len(scores) - 1, 1)
+    if len(ids) < 2 or np.isnan(scores).all():
+        return [0.8] * len(ids)
+    return (np.argsort(np.argsort(np.nan_to_num(scores, nan=-np.inf))) / (len(ids) - 1)).tolist()
 
 
 def _title(digest: Digest, name: str) -> str:
@@ -156,25 +157,26 @@ def parallel(digest: Digest) -> Spec:
             "customdata": [id_] * len(names),
         }
 
-    shades = [f"rgba(22,96,184,{0.13 + 0.55 * rank**3:.2f})" for rank in _ranks(digest.scores[ids])]
+    shades = [f"rgba(22,96,184,{0.18 + 0.5 * rank**3:.2f})" for rank in _ranks(digest, ids)]
     traces = [style.line([j, j], [0, 1], color=style.PALE, width=1) for j in range(len(names))]
     traces += [trace(i, color=c, width=1.2) for i, c in zip(ids.tolist(), shades, strict=True)]
     traces[-1] |= {"name": "front", "showlegend": True}
     for id_ in chosen:
         star = trace(id_, color=style.ORANGE, width=3.5)
         traces.append(star | {"name": "recommended", "showlegend": True})
-    width = max(9, 64 // len(names))
+    width, side = max(12, 64 // len(names)), min(0.12 * len(names), 0.5)
     labels = ["<br>".join(map(style.text, wrap(digest.label(n), width)[:4])) for n in names]
     return style.figure(
         traces,
         420,
-        xaxis=style.named_ticks(labels, range=[-0.45, len(names) - 0.55], fixedrange=True),
+        xaxis=style.named_ticks(labels, range=[-side, len(names) - 1 + side], fixedrange=True)
+        | {"tickfont": {"size": 12 if len(names) < 8 else 10}},
         yaxis={"visible": False, "range": [-0.1, 1.1], "fixedrange": True},
         annotations=[note | {"showarrow": False} for note in notes],
     )
 
 
-def _heights(digest: Digest, name: str, among: Any) -> tuple[Any, str, str]:
+def _heights(digest: Digest, name: str, among: Mask) -> tuple[Floats, str, str]:
     """Return each run's place on one axis, from 0 to 1, and the labels of its bottom and top."""
     objective, values = digest.problem.objectives[name], digest.column(name)
     suffix = ""

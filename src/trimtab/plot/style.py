@@ -14,8 +14,8 @@ Spec = dict[str, Any]
 
 INK, MUTED, GRID, PALE = "#16212e", "#566373", "#e6eaef", "#b9c2cd"
 BLUE, ORANGE, GREEN, RED = "#1660b8", "#d9570f", "#1a7f55", "#b4232c"
-WORTH = [[0, "#bcd6f2"], [1, "#0b4389"]]  # light to dark, so that it survives grey print
-FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+WORTH = [[0, "#8fbcec"], [1, "#0b4389"]]  # light to dark, so that it survives grey print
+FONT = '-apple-system, "Segoe UI", Roboto, "Noto Sans", "Liberation Sans", sans-serif'
 
 
 def text(words: object, longest: int = 60) -> str:
@@ -47,7 +47,15 @@ def axis(title: str = "", **more: Any) -> Spec:
 def named_ticks(labels: list[str], **more: Any) -> Spec:
     """Return an axis with a label at 0, 1, ...; names that look like numbers stay names."""
     places = list(range(len(labels)))
-    return axis(tickvals=places, ticktext=labels, showgrid=False, showline=False, **more)
+    more["ticks"] = ""
+    return axis(
+        tickvals=places,
+        ticktext=labels,
+        showgrid=False,
+        showline=False,
+        ticklabelstandoff=4,
+        **more,
+    )
 
 
 def figure(data: list[Spec], height: int = 380, **layout: Any) -> Spec:
@@ -57,10 +65,13 @@ def figure(data: list[Spec], height: int = 380, **layout: Any) -> Spec:
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "margin": {"l": 8, "r": 12, "t": 12, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "top", "yref": "container"},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "white", "bordercolor": PALE, "font": {"color": INK}},
-        "modebar": {"remove": ["sendChartToCloud", "lasso2d", "select2d"], "orientation": "v"},
+        "modebar": {
+            "remove": ["sendChartToCloud", "lasso2d", "select2d", "zoomIn2d", "zoomOut2d"],
+            "orientation": "v",
+        },
     }
     return {"data": data, "layout": base | layout}
 
@@ -92,8 +103,8 @@ def line(x: Any, y: Any, **style: Any) -> Spec:
 
 def listed(values: Any) -> list[float | None]:
     """JSON has no NaN, and plotly takes null for a gap."""
-    values = np.asarray(values, dtype=float)
-    return np.where(np.isfinite(values), values, None).tolist()  # type: ignore[call-overload]
+    numbers = np.asarray(values, dtype=float)
+    return np.where(np.isfinite(numbers), numbers, np.array(None)).tolist()
 
 
 def thinned(ids: Ints, most: int) -> Ints:

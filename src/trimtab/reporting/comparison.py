@@ -42,7 +42,7 @@ def contrast(digest: Digest, name: str, other: Mapping[str, float]) -> Contrast:
 
 
 def reference_design(digest: Digest, given: Any = None) -> Reference | None:
-    """Return the design given, or else one that was to be beaten, or else the first complete run."""
+    """Return the design given, else one that was to be beaten, else the first complete run."""
     problem = digest.problem
     if isinstance(given, Mapping):
         values = problem.named(problem.objective_row(given, "The reference design"))
@@ -59,7 +59,7 @@ def reference_design(digest: Digest, given: Any = None) -> Reference | None:
     complete = np.isfinite([digest.column(name) for name in problem.objectives]).all(axis=0)
     for id_ in np.flatnonzero(complete & ~digest.groups["failed"])[:1].tolist():
         trial = digest.trials[id_]
-        why = "reference: the first run" + ", infeasible" * (not trial.feasible)
+        why = "reference, first run" + ", infeasible" * (not trial.feasible)
         if problem.parameters and not (digest.best and digest.best.trial.id == id_):
             return Reference(run_name(trial), why, trial.metrics)
     return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import platform
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from trimtab.errors import InputError
+from trimtab.errors import InputError, NothingFeasible
 from trimtab.plot.digest import CONCLUSIONS, Digest
 from trimtab.problem.runs import Trial
 from trimtab.reporting.comparison import reference_design
@@ -49,6 +50,8 @@ def report_html(study: Study, reference: Design | None = None, title: str | None
     if reference is not None:
         reference_design(Digest.of(study), reference)
     digest = Digest.of(study, CONCLUSIONS)
+    if (obstacle := digest.obstacle("best")) and not isinstance(obstacle, NothingFeasible):
+        logging.getLogger("trimtab").warning("The report recommends nothing. %s", obstacle)
     scripts = [plotly_script(), asset("trimtab.reporting", "templates/figures.js")]
     libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "moocore")}
     return (

@@ -17,21 +17,19 @@ _log = logging.getLogger("trimtab")
 
 
 def stamp(study: Study) -> tuple[Any, ...]:
-    """Return something that changes whenever the conclusions may."""
-    status, answers = study.status(), study.answers
+    """Return something that changes whenever the conclusions may. The problem comes first."""
+    status, answers, definition = study.status(), study.answers, study.definition()
+    problem = [definition[key] for key in ("parameters", "objectives", "constraints")]
     counts = status.finished, status.failed, status.feasible, len(answers)
-    return problem_of(study.definition()), json.dumps(study.definition()), counts, answers[-1:]
-
-
-def problem_of(definition: Mapping[str, Any]) -> str:
-    return json.dumps([definition[key] for key in ("parameters", "objectives", "constraints")])
+    return json.dumps(problem), json.dumps(definition), counts, answers[-1:]
 
 
 class Analyst:
     """Works only when asked, so a server with no dashboard open costs nothing."""
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    def __init__(self, study: Study, quiet: threading.Event) -> None:
+        """Each piece of work first waits, for a while, until `quiet` is set."""
+        self._study, self._quiet = study, quiet
         self._wanted, self._closed = threading.Event(), threading.Event()
         self._done: tuple[Any, ...] | None = None
         self._known: tuple[str, Mapping[str, Any]] = "", {}
@@ -68,6 +66,7 @@ class Analyst:
             return
         known = self._known[1] if self._known[0] == now[0] else {}
         for name in CONCLUSIONS:
+            self._quiet.wait(2)
             if self._closed.is_set():
                 return
             try:

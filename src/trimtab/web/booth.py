@@ -35,6 +35,13 @@ class Lesson:
     tradeoffs: Tradeoffs
     outlook: Outlook | None
 
+    @property
+    def sentences(self) -> list[str]:
+        """The trade-offs of the three objectives that matter most."""
+        found = self.tradeoffs
+        said = zip(found.rates, found.sentences(), strict=True)
+        return [text for _, text in sorted(said, key=lambda r: -found.importance[r[0].name])][:3]
+
 
 class Booth:
     """`desk` records and is never busy for long; `adviser` is the same study, and may be."""

@@ -55,7 +55,7 @@ class Guard:
     ) -> None:
         self._app, self._owner_digest, self._holder = app, owner_digest, holder
         self._names = {"localhost", *(urlsplit(address).hostname for address in addresses)}
-        self._origins = {urlsplit(address).netloc.lower() for address in addresses}
+        self._origins = {urlsplit(a).netloc.lower().removesuffix(":443") for a in addresses}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -21,9 +21,10 @@ from trimtab.plot.digest import conclude
 from trimtab.study import Study
 from trimtab.web import dashboard, guard, links, voting
 from trimtab.web.analyst import Analyst
-from trimtab.web.board import Board
+from trimtab.web.board import Board, View
 from trimtab.web.booth import Booth
 from trimtab.web.responses import refusal
+from trimtab.web.turns import Turns
 
 File = str | os.PathLike[str]
 _log = logging.getLogger("trimtab")
@@ -64,10 +65,12 @@ class Server:
 
         # One lock covers a study, so each kind of slow work gets its own view of the file.
         desk, self._adviser, analysed = (_another(study) for _ in range(3))
-        self._analyst = Analyst(analysed)
+        turns = Turns()
+        self._analyst = Analyst(analysed, turns.quiet)
+        self._board = Board(desk, self._analyst)
         app = _application()
-        app.include_router(voting.routes(desk, Booth(desk, self._adviser)))
-        app.include_router(dashboard.routes(desk, analysed, Board(desk, self._analyst), url))
+        app.include_router(voting.routes(desk, Booth(desk, self._adviser), turns))
+        app.include_router(dashboard.routes(desk, analysed, self._board, url))
         config = uvicorn.Config(
             guard.Guard(app, guard.digest(token), desk.holder, [own, self.address]),
             access_log=False,  # it would show the tokens
@@ -99,9 +102,13 @@ class Server:
 
     def start(self) -> Self:
         self._thread.start()
-        if self._study.invited:  # load the numerics now, rather than when the first expert waits
-            threading.Thread(target=conclude, args=(self._adviser, "best"), daemon=True).start()
         return self
+
+    def warm_up(self) -> None:
+        """Start on the slow things now, rather than when the first visitor waits."""
+        self._board.parts(View())
+        if self._study.invited:
+            threading.Thread(target=conclude, args=(self._adviser, "best"), daemon=True).start()
 
     def wait(self) -> None:
         while self._thread.is_alive():
@@ -124,6 +131,7 @@ class Server:
 def serve(study: Study, *, say: Callable[[str], None] = print, **options: Any) -> None:
     """Print the owner's link, and serve until Ctrl-C. The options are those of `Server`."""
     with Server(study, **options) as server, suppress(KeyboardInterrupt):
+        server.warm_up()
         say(f"Dashboard: {server.link}")
         say("That link is yours alone. Invite others from the dashboard. Ctrl-C stops the server.")
         if server.exposed:
@@ -154,7 +162,9 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _application() -> FastAPI:
-    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    # Tracing, where the environment sets it up, would export each address with its token.
+    silent: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+    app = FastAPI(openapi_url=None, redirect_slashes=False, telemetry=silent)
 
     async def refuse(request: Request, error: Exception) -> Response:
         if isinstance(error, RequestValidationError):

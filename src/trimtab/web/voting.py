@@ -1,11 +1,9 @@
 """The voting page's routes. Whoever holds the token is who answers: no request names an expert."""
 
-import asyncio
 import logging
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Depends, Response
-from fastapi.concurrency import run_in_threadpool
 
 from trimtab.errors import Exhausted, NothingFeasible, TrimtabError
 from trimtab.plot.digest import study_title
@@ -13,17 +11,15 @@ from trimtab.study import Study
 from trimtab.web import guard
 from trimtab.web.booth import Booth
 from trimtab.web.responses import page, part
+from trimtab.web.turns import Turns
 
 Visitor = Annotated[guard.Visitor, Depends(guard.visitor)]
 Choice = Literal["a", "b", "tie", "skip"]
 _log = logging.getLogger("trimtab")
 
 
-def routes(desk: Study, booth: Booth) -> APIRouter:
+def routes(desk: Study, booth: Booth, turns: Turns) -> APIRouter:
     router = APIRouter()
-    # Those who wait for the models wait here, in turn, and leave the threads free to record
-    # answers. At most one lesson is ahead of any question.
-    models, lessons = asyncio.Lock(), asyncio.Lock()
 
     @router.get("/vote")
     def vote(visitor: Visitor) -> Response:
@@ -49,13 +45,11 @@ def routes(desk: Study, booth: Booth) -> APIRouter:
 
     @router.get("/api/question")
     async def question(visitor: Visitor) -> dict[str, Any]:
-        async with models:
-            return await run_in_threadpool(put_question, visitor)
+        return await turns.urgently(put_question, visitor)
 
     @router.get("/api/lesson")
     async def lesson(visitor: Visitor) -> dict[str, Any]:
-        async with lessons, models:
-            learned = await run_in_threadpool(booth.lesson, visitor.name)
+        learned = await turns.when_quiet(booth.lesson, visitor.name)
         return {"lesson": part("ballot.html", "lesson", learned)}
 
     @router.post("/api/answer")

@@ -1,5 +1,7 @@
 // Draws each element that holds a figure in its data-figure attribute.
+const TOUCH = matchMedia("(pointer: coarse)").matches;
 const FIGURE_CONFIG = {
+  displayModeBar: TOUCH ? false : "hover",
   displaylogo: false,
   showSendToCloud: false, // plotly would offer to upload the study's results
   showTips: false,
@@ -19,7 +21,7 @@ async function drawFigures(root) {
     const { data, layout } = JSON.parse(element.dataset.figure);
     delete element.dataset.figure;
     // On a touch screen, a drag must scroll the page.
-    if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
+    if (TOUCH) layout.dragmode = false;
     await Plotly.react(element, data, { ...layout, width: element.clientWidth }, FIGURE_CONFIG);
     figureSizes.observe(element);
     element.dispatchEvent(new Event("drawn", { bubbles: true }));

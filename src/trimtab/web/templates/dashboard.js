@@ -134,6 +134,17 @@ onSubmit(byId("invite"), async (form) => {
   byId("copy").textContent = "Copy";
 });
 
+// Not a plain link: systems keep a download's address with the file, and it would hold the token.
+byId("report").addEventListener("click", async ({ target }) => {
+  target.disabled = true;
+  const file = await change(null, "report");
+  target.disabled = false;
+  if (!file) return;
+  const href = URL.createObjectURL(file);
+  Object.assign(document.createElement("a"), { href, download: target.dataset.file }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+});
+
 byId("copy").addEventListener("click", async () => {
   const input = byId("new-link").querySelector("input");
   input.select();

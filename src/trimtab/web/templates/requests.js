@@ -9,7 +9,7 @@ async function request(path, body) {
   const sending = body === undefined ? {} : { method: "POST", body: JSON.stringify(body) };
   const options = { headers, referrerPolicy: "origin", signal: AbortSignal.timeout(120_000) };
   const response = await fetch(path, { ...options, ...sending });
-  if (response.ok) return response.json();
+  if (response.ok) return response.headers.has("Content-Disposition") ? response.blob() : response.json();
   const { error } = await response.json().catch(() => ({}));
   throw Object.assign(new Error(error ?? `The server answered ${response.status}.`), {
     final: response.status < 500,
