@@ -30,7 +30,7 @@ def table_study(y, seed: int, utility=None) -> tt.Study:
 
 
 def trial(utility, shape: str, seed: int):
-    """Return whether each interval covers the truth, the stated chance, and whether it came true."""
+    """Return which intervals cover the truth, the stated chance, and whether it came true."""
     rng = np.random.default_rng(seed)
     y = alternatives(30, m := int(rng.integers(3, 5)), rng)
     study, expert = table_study(y, seed, utility), Expert(SHAPES[shape](m, rng), seed)

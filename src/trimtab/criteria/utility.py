@@ -1,16 +1,14 @@
 """Expected improvement under utility uncertainty (Astudillo and Frazier 2020).
 
-Each draw of the utility is paired with one quasi-random draw of the objectives, and improves on
+Each draw of the utility is paired with one Latin-hypercube draw of the objectives, and improves on
 its own best run so far. Improvements count by their square roots: under a plain mean, a few
 implausible utilities with much to gain would take most of the runs.
 """
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import qmc
 
 from trimtab.arrays import Floats
 from trimtab.criteria.feasibility import log_within
@@ -38,8 +36,8 @@ class UtilityGain:
         self._belief, self._warps = belief.first(DRAWS), warps
         contenders = incumbents[self._belief.shortlist(incumbents, 500)]
         self._bar = self._belief.utilities(contenders).max(axis=0)
-        points = (_sobol(len(warps))[:, : len(self._belief)] + rng.random((len(warps), 1))) % 1
-        self._draws = ndtri(np.clip(points, 1e-6, 1 - 1e-6))
+        levels = ndtri((np.arange(len(self._belief)) + 0.5) / len(self._belief))
+        self._draws = rng.permuted(np.tile(levels, (len(warps), 1)), axis=1)
         self._limited = np.flatnonzero(np.isfinite(lower) | np.isfinite(upper))
         self._limits = np.array(
             [warp.forward(np.array(ends)) for warp, *ends in zip(warps, lower, upper, strict=True)]
@@ -82,8 +80,3 @@ class UtilityGain:
             slopes * stretch * (z == drawn) * (soft / (2 * root * raised * total[:, None]))[:, None]
         )
         return log_gain, slopes.sum(axis=2), (slopes * self._draws).sum(axis=2)
-
-
-@cache
-def _sobol(m: int) -> Floats:
-    return np.ascontiguousarray(qmc.Sobol(m, seed=0).random(DRAWS).T)

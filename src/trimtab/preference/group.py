@@ -5,6 +5,7 @@ answers reach the others as a Gaussian message to g, and the evidence chooses th
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -54,6 +55,7 @@ class Belief:
 
     def __init__(self, members: Sequence[Minds]) -> None:
         self.members = list(members)
+        self._ranked: tuple[Any, Any, Any] = None, None, None
 
     def __len__(self) -> int:
         return len(self.members[0])
@@ -80,9 +82,11 @@ class Belief:
         """Return the indices of about `count` rows that are best for some draw, or on average."""
         if len(y) <= count:
             return np.arange(len(y))
-        draws = int(np.clip(2e7 / (y.size * len(self.members)), 8, len(self)))
-        utilities = self.first(draws).utilities(y)
-        regrets = utilities.max(axis=0) - utilities
-        by_mean = np.argpartition(regrets.mean(axis=1), count // 4)[: count // 4]
-        by_least = np.lexsort((regrets.mean(axis=1), regrets.min(axis=1)))[: count - count // 4]
-        return np.union1d(by_mean, by_least)
+        if self._ranked[0] is not y:  # a large table is ranked once for each belief
+            draws = int(np.clip(2e7 / (y.size * len(self.members)), 8, len(self)))
+            regrets = self.first(draws).utilities(y)
+            np.subtract(regrets.max(axis=0), regrets, out=regrets)
+            mean = regrets.mean(axis=1)
+            self._ranked = y, np.argsort(mean), np.lexsort((mean, regrets.min(axis=1)))
+        _, by_mean, by_least = self._ranked
+        return np.union1d(by_mean[: count // 4], by_least[: count - count // 4])

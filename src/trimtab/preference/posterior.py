@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
 
 from trimtab.arrays import Floats
 from trimtab.preference.answers import Minds, Pairs, latent_size
@@ -110,6 +109,8 @@ def most_probable(minds: Minds, pairs: Pairs) -> Floats:
     Inferred noise is held at its posterior median. It makes answers blind to the weights' common
     scale, which is then held at the posterior mean's: otherwise the mode could be zero.
     """
+    from scipy.optimize import minimize
+
     family = minds.family
     assert isinstance(family, Declared)
     start, unit = minds.theta.mean(axis=1), minds.theta.std(axis=1) + 1e-300

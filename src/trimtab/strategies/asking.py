@@ -54,8 +54,10 @@ def next_pair(
     designs: Designs, belief: Belief, asked: Pairs, rule: str, rng: np.random.Generator
 ) -> tuple[Floats, Ints]:
     """Return the two sides (2, m) of the best question not yet `asked`, and their ids."""
-    ids = designs.feasible if len(designs.feasible) > 1 else designs.complete
-    leading = ids[belief.shortlist(designs.y[ids], 40)]
+    ids, y = designs.feasible, designs.feasible_y
+    if len(ids) < 2:  # trade-offs can be learned from infeasible designs too
+        ids, y = designs.complete, designs.y[designs.complete]
+    leading = ids[belief.shortlist(y, 40)]
     predicted = promising(designs, belief, rng)
     front = _plausible(designs, rng.permutation(designs.predicted)[:10])
     for others in (_ITEMS - len(leading), 3 * _ITEMS):  # look further afield once pairs run out

@@ -48,6 +48,10 @@ class Designs:
     def feasible(self) -> Ints:
         return self.complete[self.history.feasible[self.complete]]
 
+    @cached_property
+    def feasible_y(self) -> Floats:
+        return self.y[self.feasible]
+
     def undominated(self, ids: Ints) -> Ints:
         return ids[nondominated(self.problem.rivalry(self.y[ids]))]
 

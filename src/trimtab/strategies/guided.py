@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 _DRIFT = 0.4  # of a range: past this, a posterior is rebuilt on the ranges now within reach
 _RIVALS = 32
 
+Names = tuple[str, ...]
+
 
 class Shelf(Protocol):
     """Where particles wait for other processes."""
@@ -80,13 +82,17 @@ class Guide:
         if (key := tuple(person.cloud for person in people.values())) != self._pooled[0]:
             weights = pooled_weights(key, next(iter(people.values())).learner.family.shared)
             self._pooled = key, dict(zip(people, weights, strict=True)), {}
-        _, pooled, minds = self._pooled
-        names = list(people) if expert is None else [expert]
-        for name in set(names) - minds.keys():
-            rng = np.random.default_rng(self._seed(designs.history, name))
-            chosen = rng.permutation(resample(pooled[name], len(pooled[name]), rng))
-            minds[name] = Minds.of(people[name].learner.family, people[name].cloud.points[chosen])
-        return Belief([minds[name] for name in names])
+        _, pooled, beliefs = self._pooled
+        names = tuple(people) if expert is None else (expert,)
+        for name in names:
+            if (name,) not in beliefs:
+                rng, person = np.random.default_rng(self._seed(designs.history, name)), people[name]
+                chosen = rng.permutation(resample(pooled[name], len(pooled[name]), rng))
+                minds = Minds.of(person.learner.family, person.cloud.points[chosen])
+                beliefs[name,] = Belief([minds])
+        if names not in beliefs:
+            beliefs[names] = Belief([beliefs[name,].members[0] for name in names])
+        return beliefs[names]
 
     def people(
         self, designs: Designs, expert: str | None = None, reframe: bool = False
@@ -123,7 +129,11 @@ class Guide:
         if terms != self._terms:
             self.taste, self._terms = Taste(history.problem, utility), terms
             self._people: dict[str, Person] = {}
-            self._pooled: tuple[tuple[Cloud, ...], dict[str, Floats], dict[str, Minds]] = (), {}, {}
+            self._pooled: tuple[tuple[Cloud, ...], dict[str, Floats], dict[Names, Belief]] = (
+                (),
+                {},
+                {},
+            )
 
     def _updated(self, designs: Designs, name: str, answers: list[Answer], reframe: bool) -> Person:
         history, person = designs.history, self._people.get(name)

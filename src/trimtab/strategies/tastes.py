@@ -1,6 +1,7 @@
 """From the user's utility and answers, by name and in their units, to arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -93,22 +94,28 @@ class Taste:
         raw = np.moveaxis(self._problem.restore(np.moveaxis(y, 1, 2)), 2, 0)
         names, shape = self._problem.objectives, (len(y), theta.shape[1])
 
-        def called(*values: Any) -> Any:
-            metrics = dict(zip(names, values, strict=False))
-            return function(metrics, dict(zip(self.names, values[len(names) :], strict=True)))
+        def together() -> Any:
+            metrics = {n: np.broadcast_to(each, shape) for n, each in zip(names, raw, strict=True)}
+            drawn = {n: np.broadcast_to(t, shape) for n, t in zip(self.names, theta, strict=True)}
+            return function(metrics, drawn)
 
-        def singly(*values: float) -> float:
+        def singly(metrics: dict[str, float], parameters: dict[str, float]) -> Any:
             try:
-                return float(called(*values))
+                return function(metrics, parameters)
             except (ValueError, ArithmeticError):
                 return np.nan
+
+        def one_by_one() -> Any:
+            drawn = _records(self.names, theta)
+            rows = (cycle(_records(names, raw[:, i])) for i in range(len(y)))
+            return np.reshape([list(map(singly, row, drawn)) for row in rows], shape)
 
         with np.errstate(all="ignore"):
             try:
                 try:
-                    found = called(*(np.broadcast_to(each, shape) for each in (*raw, *theta)))
+                    found = together()
                 except (TypeError, ValueError):  # written for single numbers, with math or if
-                    found = np.vectorize(singly, otypes=[float])(*raw, *theta)
+                    found = one_by_one()
                 return np.broadcast_to(np.asarray(found, dtype=float), shape)
             except (KeyError, TypeError, ValueError) as error:
                 raise InputError(
@@ -133,3 +140,7 @@ class Taste:
                 f"{'NaN' if np.isnan(values[i, p]) else values[i, p]} for {design}, with "
                 f"{parameters}. Mend the function, or narrow its priors."
             )
+
+
+def _records(names: Iterable[str], columns: Floats) -> list[dict[str, float]]:
+    return [dict(zip(names, row, strict=True)) for row in columns.T.tolist()]

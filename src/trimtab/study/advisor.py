@@ -91,7 +91,7 @@ class Advisor:
         with one_thread():
             belief = self.guide.belief(designs, expert)
             stated = designs.stated_scores(designs.y[ids]) if self._by_statement else None
-            contenders = belief.shortlist(designs.y[ids], _CONTENDERS)
+            contenders = belief.shortlist(designs.feasible_y, _CONTENDERS)
             if stated is not None:
                 contenders = np.union1d(contenders, np.argsort(-stated)[:_CONTENDERS])
             # Under noise a dominated run may still be the best, and the doubt must show.
