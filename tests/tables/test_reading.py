@@ -40,7 +40,7 @@ SAME = {
     + ROWS
     + " \n",
     "header repeated": HEAD + ROWS.replace("\n", "\n" + HEAD),
-    "run commented out": "no," + HEAD + "1," + ROWS.replace("\n1", "\n#2,9,8,2024,1,2\n3,1"),
+    "run commented out": "id," + HEAD + "1," + ROWS.replace("\n1", "\n#2,9,8,2024,1,2\n3,1"),
     "total": CLEAN + "Total,20,,2660.75,150\n",
     "sum without a label": CLEAN + ",,,2660.75,150\n",
     "planned runs": CLEAN + "9,9,Steel,,\n",
