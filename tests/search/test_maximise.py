@@ -26,6 +26,8 @@ def unit_floats(d):
 
 
 class Bowl:
+    constrained = False
+
     def __init__(self, centre, matrix=None):
         self.centre = np.array(centre)
         self.matrix = 30 * np.eye(len(centre)) if matrix is None else matrix

@@ -81,6 +81,16 @@ def pull_inside(domain: Domain, x: Floats, rng: np.random.Generator, steps: int 
     return np.concatenate(arrived)
 
 
+def leaps(domain: Domain, x: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Return copies of rows of `x` with one parameter drawn afresh, often on a bound.
+
+    That crosses to another branch of a front while the other constraints stay just met.
+    """
+    moved = x[rng.integers(len(x), size=count)]
+    moved[np.arange(count), rng.integers(x.shape[1], size=count)] = rng.uniform(-0.15, 1.15, count)
+    return domain.snap(moved)
+
+
 def listing(domain: Domain) -> Iterator[Floats]:
     """Yield every allowed design of a finite space, in chunks; nothing if there are too many."""
     if domain.size > _MOST_LISTED:

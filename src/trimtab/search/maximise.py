@@ -11,17 +11,19 @@ import numpy as np
 
 from trimtab.arrays import Floats, Mask
 from trimtab.search.climb import climb
-from trimtab.search.domain import Domain, Taken, allowed, pull_inside
+from trimtab.search.domain import Domain, Taken, allowed, leaps, pull_inside
 
 _LISTED = 1024  # a finite space up to this size is scored whole
-_SCATTERED, _NEAR_SEEDS, _MOST_SEEDS = 160, 96, 96
+_SCATTERED, _NEAR_SEEDS, _LEAPS, _MOST_SEEDS = 128, 64, 80, 96
 _STARTS, _FINALISTS = 10, 4
-_ROUGH_STEPS, _FINE_STEPS = 14, 30
-_BLUR = 0.02
+_ROUGH_STEPS, _FINE_STEPS = 14, 20
+_BLUR, _FINER = 0.02, 1e-3
 
 
 class Criterion(Protocol):
     """A function in logs. `blur` is added, in quadrature, to the doubt about each constraint."""
+
+    constrained: bool
 
     def values(self, x: Floats, blur: float) -> Floats: ...
 
@@ -44,7 +46,8 @@ def maximise(
     if listed:
         search.consider(x)
         return search.best
-    x = np.concatenate([x, _candidates(domain, x, seeds, rng)])
+    near = _around(domain, seeds, rng)
+    x = np.concatenate([x, _on_faces(domain, x[: len(x) // 2], rng), near])
     x = x[allowed(domain, x)]
     values = np.nan_to_num(criterion.values(x, _BLUR), nan=-np.inf)
     starts = _spread(x, values, _STARTS)
@@ -54,7 +57,11 @@ def maximise(
     if ordered.any():  # the nearest integer may be on the wrong side of a constraint
         jolt = ordered * rng.uniform(-0.5, 0.5, (_FINALISTS, x.shape[1])) / (domain.levels + 1e-9)
         finalists = np.concatenate([finalists, domain.snap(rough[values.argmax()] + jolt)])
-    fine = search.polish(np.unique(finalists, axis=0))
+    # Blurring hides the slivers of gain between a good design and the constraints beside it.
+    close = near[allowed(domain, near)] if criterion.constrained else near[:0]
+    if len(close):
+        close = close[[criterion.values(close, 0.0).argmax()]]
+    fine = search.polish(np.unique(finalists, axis=0), close)
     search.consider(np.concatenate([fine, domain.snap(rough), starts, x[:4]]))
     for _ in range(3 if (domain.levels > 1).any() else 0):
         if not search.try_neighbours(rng):
@@ -82,16 +89,18 @@ class _Search:
     def climb(self, starts: Floats, free: Mask, blur: float, steps: int) -> tuple[Floats, Floats]:
         return climb(
             lambda x, rows: self.criterion.slopes(x, blur), self.domain, starts, free, steps=steps,
-            radius=0.1 if blur else 0.01, thickness=3e-3 if blur else 1e-6,
-            tolerance=5e-3 if blur else 1e-3, margin=2.0,
+            radius=0.1 if blur == _BLUR else 0.03, thickness=blur / 8 + 1e-6,
+            tolerance=5e-3 if blur == _BLUR else 3e-4, margin=2.0,
         )  # fmt: skip
 
-    def polish(self, starts: Floats) -> Floats:
-        """Climb the exact criterion with the discrete parameters held."""
+    def polish(self, starts: Floats, close: Floats) -> Floats:
+        """Climb the exact criterion with discrete parameters held. `close` needs no approach."""
         free = self.domain.levels == 0
         if not free.any():
-            return starts
-        x = self.climb(starts, free, 0.0, _FINE_STEPS)[0]
+            return np.concatenate([starts, close])
+        if self.criterion.constrained or self.domain.excess(starts).size:
+            starts = self.climb(starts, free, _FINER, _ROUGH_STEPS)[0]
+        x = self.climb(np.concatenate([starts, close]), free, 0.0, _FINE_STEPS)[0]
         return pull_inside(self.domain, x, np.random.default_rng(0), steps=5)
 
     def try_neighbours(self, rng: np.random.Generator) -> bool:
@@ -102,26 +111,28 @@ class _Search:
         if free.any():
             x = x[np.argsort(-self.criterion.values(x, _BLUR))[:_STARTS]]
             x, values = self.climb(x, free, _BLUR, _ROUGH_STEPS // 2)
-            improved |= self.consider(self.polish(x[np.argsort(-values)[:2]]))
+            improved |= self.consider(self.polish(x[np.argsort(-values)[:2]], x[:0]))
         return improved
 
 
-def _candidates(
-    domain: Domain, scattered: Floats, seeds: Floats, rng: np.random.Generator
-) -> Floats:
-    """Return the seeds, designs near them, and designs on the faces and corners of the cube."""
-    faces = scattered[: len(scattered) // 2]
-    pushed = (rng.random(faces.shape) < 1.3 * rng.random((len(faces), 1))) & ~domain.categorical
-    parts = [np.where(pushed, faces.round(), faces)]
-    if len(seeds):
-        seeds = seeds[rng.permutation(len(seeds))[:_MOST_SEEDS]]
-        near, d = seeds[np.arange(_NEAR_SEEDS) % len(seeds)], seeds.shape[1]
-        size = 10 ** rng.uniform(-2.5, -0.4, (_NEAR_SEEDS, 1))
-        size = np.maximum(size, (domain.levels > 0) * 0.5 / np.maximum(domain.levels, 1))
-        moved = np.where(domain.categorical, rng.random(near.shape), rng.normal(near, size))
-        chance = np.where(domain.categorical, 0.5 / d, min(0.7, 6 / d))
-        parts += [seeds, np.where(rng.random(near.shape) < chance, moved, near)]
-    return domain.snap(np.concatenate(parts))
+def _on_faces(domain: Domain, x: Floats, rng: np.random.Generator) -> Floats:
+    """Push some coordinates, or all, to the nearer bound: optima often lie there."""
+    pushed = (rng.random(x.shape) < 1.3 * rng.random((len(x), 1))) & ~domain.categorical
+    return domain.snap(np.where(pushed, x.round(), x))
+
+
+def _around(domain: Domain, seeds: Floats, rng: np.random.Generator) -> Floats:
+    """Return the seeds, and designs at many distances from them."""
+    if not len(seeds):
+        return seeds
+    seeds = seeds[rng.permutation(len(seeds))[:_MOST_SEEDS]]
+    near, d = seeds[np.arange(_NEAR_SEEDS) % len(seeds)], seeds.shape[1]
+    size = 10 ** rng.uniform(-2.5, -0.4, (_NEAR_SEEDS, 1))
+    size = np.maximum(size, (domain.levels > 0) * 0.5 / np.maximum(domain.levels, 1))
+    moved = np.where(domain.categorical, rng.random(near.shape), rng.normal(near, size))
+    chance = np.where(domain.categorical, 0.5 / d, min(0.7, 6 / d))
+    near = np.where(rng.random(near.shape) < chance, moved, near)
+    return domain.snap(np.concatenate([seeds, near, leaps(domain, seeds, _LEAPS, rng)]))
 
 
 def _neighbours(domain: Domain, x: Floats, rng: np.random.Generator) -> Floats:

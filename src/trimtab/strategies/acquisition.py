@@ -23,6 +23,7 @@ class Acquisition:
         limited[: self._m] &= gain is None
         self._columns = columns = np.flatnonzero(limited)
         self._lower, self._upper, self._blur = lower[columns], upper[columns], blur[columns]
+        self.constrained = len(columns) > 0
         self._power = np.where(columns < len(models.warps), 1.0, _CAUTION)
 
     def values(self, x: Floats, blur: float) -> Floats:

@@ -136,7 +136,7 @@ def _wasted(models: Models, x: Floats, run: int) -> bool:
     """
     risk = -float(np.expm1(models.log_survival(x)[0]))
     negligible = _NEGLIGIBLE * (run % 2) + _CRASH_COST * max(risk - 0.05, 0.0)
-    return negligible > 0 and models.expects_nothing(x, negligible)
+    return models.expects_nothing(x, negligible)
 
 
 def _elsewhere(models: Models, taken: Taken, fallback: Floats, rng: np.random.Generator) -> Floats:

@@ -22,7 +22,7 @@ from trimtab.surrogate.selection import challenges_due
 from trimtab.surrogate.subset import by_worth
 
 MOST_RUNS = 1000
-_MOST_ENTRIES = 1.6e7  # in all the Cholesky factors together: 128 MB
+_MOST_ENTRIES = 6e6  # in all the Cholesky factors together, which sets the cost of a step
 _MOST_LABELS = 300
 _FARTHEST = 30.0  # in widths of the cube: a run beyond says nothing about the inside
 

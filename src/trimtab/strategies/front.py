@@ -12,7 +12,7 @@ import numpy as np
 from trimtab.arrays import Floats, Ints
 from trimtab.pareto.dominance import nondominated
 from trimtab.search.climb import climb, wall
-from trimtab.search.domain import draw_allowed
+from trimtab.search.domain import draw_allowed, leaps
 from trimtab.search.nsga2 import evolve
 
 if TYPE_CHECKING:
@@ -47,7 +47,8 @@ def surrogate_front(models: "Models") -> tuple[Floats, Floats]:
     spare = rng.random((1, len(space.levels)))
     x = space.snap(np.concatenate([spare, scattered, last, fit.x[fit.inside][:_POPULATION]]))
     judge = _Judge(models, x)
-    x = np.concatenate([judge.sharpened(x, rng), x])
+    sharp = judge.sharpened(x, rng)
+    x = np.concatenate([sharp, x, leaps(space, np.vstack([spare, sharp, last]), _POPULATION, rng)])
     generations = _WARM_GENERATIONS if len(last) else _COLD_GENERATIONS
     x, costs, violation = evolve(judge.evaluate, x, space, generations, rng, _POPULATION)
     kept = violation <= 0 if violation[0] <= 0 else np.arange(len(x)) < _POPULATION // 4

@@ -80,7 +80,7 @@ class Likelihood:
         self._reported = errors.any(axis=1)
 
     def maximise(
-        self, settings: Floats, metrics: Ints, price: Floats, steps: int, margin: float
+        self, settings: Floats, metrics: Ints, price: Floats, margin: float
     ) -> tuple[Floats, Floats]:
         """Return each setting, fitted to the metric beside it, and its log density less `price`."""
         choices, starts = settings[:, :CHOICES].astype(np.int64), settings[:, CHOICES:]
@@ -96,6 +96,8 @@ class Likelihood:
             value, gradient = self.density(hyper, choices[rows], metrics[rows])
             return value - price[rows], gradient
 
+        # With many runs a step is dear, and the next fit will carry on from here anyway.
+        steps = 40 if self._data.shape[2] <= 100 else 16
         fitted, value = ascend(
             objective, starts, lower, upper,
             steps=steps, radius=1.0, tolerance=0.02, groups=metrics, margin=margin,

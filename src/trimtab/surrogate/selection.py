@@ -29,7 +29,7 @@ _OPENING = [(MATERN, 0, 0, 0), (SMOOTH, 0, 0, 0), (SMOOTH, 1, 1, 0), (SMOOTH, 0,
 # What each kind of challenger changes. One with another family, or no change, starts afresh.
 _CHANGES = [[FAMILY], [NOISY], [WARPED], [LOGGED], [LOGGED, WARPED], []]
 _KINDS = len(_CHANGES)
-_STEPS, _MARGIN = 40, 2.0
+_MARGIN = 2.0
 
 
 def challenges_due(before: int, after: int) -> range:
@@ -54,7 +54,7 @@ def choose_settings(
     """
     q, n = y.shape
     if previous is None:
-        few = max(32, 4 * x.shape[1])
+        few = int(np.clip(4 * x.shape[1], 32, 80))
         rows = np.linspace(0, n - 1, few).astype(int)
         if n > 1.3 * few and np.ptp(y[:, rows], axis=1).all():  # a first choice on fewer runs
             previous = choose_settings(inputs, x[rows], y[:, rows], errors[:, rows], None, turns)
@@ -89,7 +89,7 @@ def _contest(likelihood: Likelihood, rivals: Floats, offered: Floats) -> Floats:
     distinct = _first_of_each(np.column_stack([metrics, settings[:, : BEND + 1]]))
     settings, metrics = settings[distinct], metrics[distinct]
     price = settings[:, :CHOICES] @ _PRICES
-    settings, value = likelihood.maximise(settings, metrics, price, _STEPS, _MARGIN)
+    settings, value = likelihood.maximise(settings, metrics, price, _MARGIN)
     order = np.lexsort((-value, metrics))
     return settings[order[np.searchsorted(metrics[order], np.arange(q))]]
 
