@@ -132,8 +132,8 @@ def fit(digest: Digest, metrics: Sequence[str] | None = None, *, titled: bool = 
         traces.append(style.line(ends, ends, color=style.MUTED, width=1, dash="dot") | pane)
         traces.append(dots | pane | {"customdata": ids.tolist()})
         what = f" {style.text(digest.label(name), 24)}, R² {found.r2:.2f}" * titled
-        layout[f"xaxis{suffix}"] = style.axis(f"simulated{what}", range=ends, nticks=4)
-        layout[f"yaxis{suffix}"] = style.axis("predicted", range=ends, nticks=4)
+        layout[f"xaxis{suffix}"] = style.axis(f"simulated{what}", range=ends, nticks=5)
+        layout[f"yaxis{suffix}"] = style.axis("predicted", range=ends, nticks=5)
     if len(names) > 1:
         layout["grid"] = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.25}
     return style.figure(traces, (280 if titled else 210) * rows, showlegend=False, **layout)
