@@ -5,6 +5,7 @@ search begins from the last one. NSGA-II spreads the designs; gradients take a f
 ends of the front and onto active constraints, which breeding alone reaches only slowly.
 """
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,11 +23,11 @@ _POPULATION = 80
 _COLD_GENERATIONS, _WARM_GENERATIONS = 6, 2
 # While its predictions move by less than this share of their range, it is searched only so often.
 _DRIFT, _REFRESH = 0.01, 3
-_COMPROMISES, _STEPS = 8, 16
+_COMPROMISES, _STEPS = 8, 14
 # A design must win at least this share of what it loses elsewhere: less is the models' error.
 _TRADE = 2e-3
 _SHARPNESS = 30.0  # of the smooth maximum over objectives
-_THICKNESS = 2e-3  # of constraints, in latent units
+_WALLS = 0.03, 2e-3  # the thickness of constraints, in latent units
 
 
 def surrogate_front(models: "Models") -> tuple[Floats, Floats]:
@@ -86,24 +87,27 @@ class _Judge:
         worst = (self._costs * weights[:, None]).max(axis=2) + 1e3 * self._violation
         starts = worst.argmin(axis=1)
         starts[:m] = rng.integers(len(sample), size=m)  # an end may lie in another basin
-        # An objective with no weight must drop out of the maximum, even when the others are < 0.
-        absent = np.where(weights > 0, 0.0, -np.inf)
 
-        def objective(x: Floats, rows: Ints) -> tuple[Floats, Floats]:
-            return self._merit(x, weights[rows], absent[rows])
+        x = sample[starts]
+        # A thick wall is easy to slide along; a thin one then finds the constraint itself.
+        constrained = np.isfinite(self._models.limits[:2]).any()
+        for thickness in _WALLS if constrained else _WALLS[-1:]:
+            x = climb(
+                partial(self._merit, weights, thickness), space, x, free,
+                steps=_STEPS, radius=0.1, thickness=thickness / 20, tolerance=0.003,
+            )[0]  # fmt: skip
+        return x
 
-        return climb(
-            objective, space, sample[starts], free,
-            steps=_STEPS, radius=0.1, thickness=1e-4, tolerance=0.01,
-        )[0]  # fmt: skip
-
-    def _merit(self, x: Floats, weights: Floats, absent: Floats) -> tuple[Floats, Floats]:
+    def _merit(
+        self, weights: Floats, thickness: float, x: Floats, rows: Ints
+    ) -> tuple[Floats, Floats]:
         """Return minus the smooth maximum of the weighted costs, less walls; and its gradient."""
         models, problem = self._models, self._problem
-        m = len(problem.objectives)
+        m, weights = len(problem.objectives), weights[rows]
         latent, slopes = models.settled.mean_slopes(x)
         outcomes = models.unwarp(latent[:, :m])
-        scaled = _SHARPNESS * weights * self._traded(problem.rivalry(outcomes)) + absent
+        scaled = _SHARPNESS * weights * self._traded(problem.rivalry(outcomes))
+        scaled[weights == 0] = -np.inf  # out of the maximum, even when the others are negative
         worst = np.logaddexp.reduce(scaled, axis=1)
         by_cost = _SHARPNESS * weights * np.exp(scaled - worst[:, None])
         by_cost = (by_cost + _TRADE * by_cost.sum(axis=1, keepdims=True)) / self._span
@@ -112,8 +116,8 @@ class _Judge:
 
         lower, upper, _ = models.limits
         below, above = lower - latent, latent - upper
-        penalty, push = wall(np.maximum(below, above) / _THICKNESS)
-        by_latent = np.where(above > below, push, -push) / _THICKNESS
+        penalty, push = wall(np.maximum(below, above) / thickness)
+        by_latent = np.where(above > below, push, -push) / thickness
         for j in range(m):
             by_latent[:, j] += by_outcome[:, j] * models.warps[j].inverse_slope(latent[:, j])
         return -worst - penalty, -(by_latent[:, None] @ slopes)[:, 0]
