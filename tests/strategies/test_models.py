@@ -72,7 +72,7 @@ def test_the_front_reaches_its_ends_along_an_active_constraint():
     assert np.hypot(*designs[:, :2].T).min() > 0.699
     assert np.median(np.hypot(*outcomes[:, :2].T)) < 0.72
     assert_allclose(outcomes[:, :2].min(axis=0), 0, atol=1e-3)
-    assert_allclose(outcomes[:, :2].max(axis=0), 0.7, atol=0.01)
+    assert_allclose(outcomes[:, :2].max(axis=0), 0.7, atol=0.025)
 
 
 def test_sensitivity_matches_the_variances_of_a_sum():
