@@ -86,7 +86,10 @@ def _kill(loop, how: str) -> None:
     for victim in victims:
         with suppress(psutil.Error):
             victim.send_signal(signal.SIGINT if how == "interrupt" else signal.SIGKILL)
-    loop.join()
+    loop.join(120)
+    if loop.is_alive():
+        loop.kill()
+        raise RuntimeError(f"The loop outlived a kill of the kind {how!r}.")
 
 
 def kills(folder: Path, count: int, seed: int) -> dict:

@@ -1,6 +1,8 @@
 """Real Dask schedulers and workers on loopback. The batch queue is a stand-in: two scripts."""
 
 import os
+import signal
+from operator import attrgetter
 
 import pytest
 
@@ -60,10 +62,12 @@ def queue(tmp_path, monkeypatch):
 
 def test_jobs_that_die_or_run_short_of_walltime_are_replaced(queue, tmp_path, capsys):
     study = make_study(tmp_path / "wing.trimtab")
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
     # With this timeout, a job has time for one run only.
     body = KILL_WORKER.format(tmp_path) + "; echo $OMP_NUM_THREADS > threads; sleep 0.2"
     study.optimize(script(body, timeout=3479.9), 2, executor=queue(cores=3))
     assert_all_good(study, 2)
+    assert signal.getsignal(signal.SIGINT) is on_ctrl_c  # importing dask-jobqueue replaces it
     said = capsys.readouterr().err
     assert "was lost; submitting another" in said and "too little walltime" in said
     assert len(words(tmp_path / "jobs")) == 3
@@ -105,8 +109,6 @@ def test_a_run_that_cannot_fit_in_a_job_is_refused(queue, tmp_path):
     ],
 )
 def test_each_queue_gets_a_script_in_its_own_terms(kind, job, line, tmp_path):
-    from pkgutil import resolve_name
-
     settings = tt.Cluster(
         kind,
         walltime="1d 2h 30m",
@@ -120,7 +122,7 @@ def test_each_queue_gets_a_script_in_its_own_terms(kind, job, line, tmp_path):
     assert scheduler["host"] and scheduler["dashboard_address"] == "127.0.0.1:0"
     for of_cluster in ("security", "shared_temp_directory", "silence_logs"):
         del options[of_cluster]
-    text = resolve_name(f"dask_jobqueue.{job}")("tcp://127.0.0.1:1", **options).job_script()
+    text = attrgetter(job)(batch._dask_jobqueue())("tcp://127.0.0.1:1", **options).job_script()
     assert line in text and " wings\n" in text and "module load foam\n" in text
     assert "--nworkers" not in text and "--protocol tls" in text and "tls://" not in text
 

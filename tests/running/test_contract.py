@@ -3,6 +3,7 @@
 import _thread
 import multiprocessing
 import os
+import signal
 import subprocess
 import threading
 import time
@@ -115,7 +116,9 @@ def test_a_timeout_ends_the_whole_tree(how, study, tmp_path):
     assert words(pids) and not any(map(alive, words(pids)))
 
 
-def test_ctrl_c_ends_the_simulators_and_costs_nothing(how, study, tmp_path):
+def test_ctrl_c_ends_the_simulators_and_costs_nothing(how, study, tmp_path, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     pids = tmp_path / "pids"
 
     def interrupt():

@@ -173,7 +173,8 @@ def test_quick_generations_that_share_a_commit_resume_to_the_same_study(trouble,
 def test_a_script_needs_no_main_guard(tmp_path):
     (tmp_path / "user.py").write_text(
         "import trimtab as tt\nprint('top')\nclass Wing:\n    scale = 2\n"
-        "study = tt.Study({'x': tt.Float(0, 1)}, {'f': 'minimize'}, strategy='nsga2')\n"
+        "study = tt.Study({'x': tt.Float(0, 1)}, {'f': 'minimize'})\n"
+        "for x in (0, 1): study.enqueue({'x': x})\n"
         "study.optimize(lambda p: {'f': Wing.scale}, 2, workers=2, progress=False)\n"
         "print([trial.metrics['f'] for trial in study.trials])"
     )

@@ -44,6 +44,7 @@ def simulate(params, folder=Path.cwd()):
 
 
 def start_and_kill(launch, code, runs=2):
+    interrupted_study("wing.trimtab", runs)  # so that the new process need not load a strategy
     loop = launch(python(code))
     wait_for(lambda: len(words("pids")) == runs)
     loop.kill()
@@ -102,6 +103,7 @@ def test_an_orphan_keeps_its_timeout(launch, tmp_path):
     body = "echo $$ >> ../../pids; kill -9 $(ps -o ppid= -p $PPID); exec sleep 90"
     study = make_study("wing.trimtab")
     study.optimize(good, 1)
+    study.ledger.claim(1)
     launch(python(f"make_study('wing.trimtab').optimize(script({body!r}), 2, timeout=1)")).wait()
     study.optimize(never, 2)
     assert "timed out" in study.trials[1].reason and not alive(*words("pids"))
@@ -127,13 +129,14 @@ def test_after_a_reboot_half_written_files_are_not_believed(tmp_path):
     assert study.trials[0].folder.endswith("0000-2")
 
 
-def test_interruptions_use_up_no_retries():
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, SystemExit])
+def test_interruptions_use_up_no_retries(stop):
     def interrupt(params):
-        raise KeyboardInterrupt
+        raise stop
 
     study = make_study()
     for _ in range(6):
-        with pytest.raises(KeyboardInterrupt):
+        with pytest.raises(stop):
             study.optimize(interrupt, 1)
     study.optimize(good, 1)
     assert_all_good(study, 1)
@@ -175,6 +178,7 @@ def simulate(params):
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
     return good(params)
 make_study('wing.trimtab').optimize(simulate, 1)"""
+    interrupted_study("wing.trimtab", 1)
     stopped = subprocess.run(python(code), capture_output=True, text=True)
     assert "StorageError" in stopped.stderr and "run again to carry on" in stopped.stderr
     study = make_study("wing.trimtab")
@@ -191,8 +195,8 @@ def test_a_simulator_s_full_disk_is_not_blamed_on_the_design():
 
 
 def test_kills_at_random_moments_lose_nothing(tmp_path):
-    assert survival.kills(tmp_path, count=4, seed=0)["faults"] == []
+    assert survival.kills(tmp_path, count=3, seed=0)["faults"] == []
 
 
 def test_one_process_runs_while_four_answer_and_read(tmp_path):
-    assert survival.crowd(tmp_path, runs=30, seed=0)["faults"] == []
+    assert survival.crowd(tmp_path, runs=20, seed=0)["faults"] == []

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 from trimtab.errors import InputError
@@ -75,13 +76,14 @@ class Crew:
         return Futures(workers, executor)
 
     def _start_cluster(self, cluster: Cluster, note: Callable[[str], None]) -> Runner:
-        try:
-            from trimtab.runners.batch import BatchRunner
-            from trimtab.runners.remote import JoinedRunner
-        except ModuleNotFoundError as error:
-            raise InputError(
-                f"A cluster needs {error.name}. Install trimtab with its extra: [cluster]."
-            ) from None
+        for package in ("distributed",) if cluster.address else ("distributed", "dask_jobqueue"):
+            if not find_spec(package):
+                raise InputError(
+                    f"A cluster needs {package}. Install trimtab with its extra: [cluster]."
+                )
+        from trimtab.runners.batch import BatchRunner
+        from trimtab.runners.remote import JoinedRunner
+
         if cluster.address:
             return JoinedRunner(self._workers, cluster.address, cluster.patience, note)
         if not self.site.study:

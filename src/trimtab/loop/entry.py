@@ -74,7 +74,7 @@ def try_design(
             runner.submit(replace(job, locker=None, folders=job.folders and job.folders / "check"))
             while not (ended := runner.take(1)):
                 pass
-        except KeyboardInterrupt:
+        except BaseException:
             runner.cancel()
             raise
     outcome = ended[1]

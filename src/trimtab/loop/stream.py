@@ -50,7 +50,8 @@ class Stream:
                 pass
         except BaseException as error:
             # Trouble of our own need not cost the simulations, if they can be collected later.
-            if isinstance(error, KeyboardInterrupt | SimulatorError) or not self._ledger.path:
+            meant = isinstance(error, KeyboardInterrupt | SystemExit | SimulatorError)
+            if meant or not self._ledger.path:
                 self._cancel()
             if isinstance(error, StorageError):
                 raise self._with_result_in_hand(error) from error.__cause__

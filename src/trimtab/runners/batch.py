@@ -6,6 +6,7 @@ itself, since only it knows which jobs have enough walltime left, and it replace
 
 import itertools
 import math
+import signal
 import socket
 import time
 from collections.abc import Callable
@@ -13,7 +14,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-import dask_jobqueue
 from distributed import Client
 
 from trimtab.errors import InputError, SimulatorError
@@ -51,9 +51,9 @@ class BatchRunner(DaskRunner):
         self._used: set[str] = set()
         self._serial = itertools.count()
         self._exits = ExitStack()
+        kind = getattr(_dask_jobqueue(), QUEUES[str(settings.kind).lower()])
         try:
             logs.mkdir(parents=True, exist_ok=True)
-            kind = getattr(dask_jobqueue, QUEUES[str(settings.kind).lower()])
             self._cluster = self._exits.enter_context(kind(**jobqueue_options(settings, logs)))
             client = self._exits.enter_context(Client(self._cluster, set_as_default=False))
             super().__init__(workers, client, settings.patience, note)
@@ -156,6 +156,16 @@ class BatchRunner(DaskRunner):
     def close(self) -> None:
         with suppress(Exception):
             self._exits.close()
+
+
+def _dask_jobqueue() -> Any:
+    """Import it, and undo its turning Ctrl-C into a silent exit for the whole process."""
+    handler = signal.getsignal(signal.SIGINT)
+    import dask_jobqueue
+
+    if signal.getsignal(signal.SIGINT) is not handler:
+        signal.signal(signal.SIGINT, handler)
+    return dask_jobqueue
 
 
 def jobqueue_options(settings: Cluster, logs: Path) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import Any
 
 from trimtab.errors import InputError
@@ -99,6 +100,12 @@ def _call(function: Callable[[dict[str, Any]], Any], job: Job) -> Outcome:
     try:
         return Outcome(function(dict(job.params)))
     except (Exception, SystemExit) as error:
+        if (
+            isinstance(error, SystemExit)
+            and error.code is None
+            and current_thread() is main_thread()
+        ):
+            raise  # some libraries turn Ctrl-C into sys.exit()
         blame = Blame.DESIGN
         if isinstance(error, MachineError | MemoryError | ConnectionError):
             blame = Blame.MACHINE
