@@ -101,6 +101,14 @@ def test_answers_teach_an_unknown_goal_its_sweet_spot():
     assert len(study.pareto()) == 41
 
 
+def test_a_metric_that_spans_decades_can_be_judged_by_ratios():
+    study = tt.Study({}, {"risk": "minimize", "cost": "minimize"}, seed=0)
+    for decades in np.linspace(0, 6, 31):
+        study.add({}, {"risk": 10**-decades, "cost": decades**2})
+    interview(study, lambda design: -8 * math.log10(design["risk"]) - design["cost"], 12)
+    assert -math.log10(study.best().trial.metrics["risk"]) == pytest.approx(4, abs=0.5)
+
+
 def test_a_linear_weight_of_an_unknown_goal_takes_either_sign():
     study = tt.Study({}, {"p": "unknown", "q": "unknown"}, utility=tt.Linear(), seed=0)
     for p, q in np.random.default_rng(0).random((30, 2)):

@@ -103,7 +103,9 @@ def test_value_of_information_agrees_with_enumeration():
 def frame(free=False):
     zero, folded = np.array([np.nan, 0.0, np.nan]), np.array([False, False, True])
     low, span = np.array([1.0, -1.0, 0.0]), np.array([2.0, 3.0, 0.5])
-    return Frame(low, span, zero, folded, np.array([free, False, False]))
+    return Frame(
+        low, span, zero, np.array([np.nan, np.nan, 0.01]), folded, np.array([free, False, False])
+    )
 
 
 def curved(y, theta):

@@ -13,12 +13,14 @@ class Frame:
     """The costs within reach run from `low` to `low + span`; each array is (m,).
 
     `folded` objectives cost their size. `free` ones have no declared direction. `zero` is the cost
-    at which a metric changes sign, or NaN where it has not been seen to.
+    at which a metric changes sign, or NaN where it has not been seen to. `fine` is the size of the
+    small values of a metric that spans decades, or NaN where it does not.
     """
 
     low: Floats
     span: Floats
     zero: Floats
+    fine: Floats
     folded: Mask
     free: Mask
 
@@ -35,8 +37,8 @@ class Frame:
         return np.where(self.folded[:, None] & (y < 0), -slopes, slopes)
 
     def drift(self, other: "Frame") -> float:
-        """Return the largest move of an end of a range, relative to its width."""
-        if (np.isnan(self.zero) != np.isnan(other.zero)).any():
+        """Return the largest move of an end of a range, or infinity if a new trait has shown."""
+        if (np.isnan([self.zero, self.fine]) & ~np.isnan([other.zero, other.fine])).any():
             return np.inf
         moves = np.abs([self.low - other.low, self.low + self.span - other.low - other.span])
         return float((moves / np.maximum(self.span, other.span)).max())

@@ -11,6 +11,8 @@ a line that changes slope at a rounded knee, and may step up there. The utility 
 Only the order of designs can be learned, and products and p-norms order designs as sums of bent
 shortfalls do. So the prior mixes linear, bent, stepped, worst-case and peaked shapes, and the
 answers weigh them by their evidence.
+
+A metric that spans decades also has a twin on a log scale, and each particle uses one of the two.
 """
 
 import math
@@ -25,14 +27,14 @@ from trimtab.preference.family import Frame
 SLOPE, BEND, STEP, KNEE, WIDTH2, BASE, BLEND = range(7)
 # The latents: rows of one for each objective, then those that set a trend for all objectives.
 _WEIGHT, _RATIO, _KNEE, _WIDTH, _KIND, _ANCHOR = range(6)
-_SPREAD, _CURVED, _RATIOS, _KNEES, _WIDTHS, _WORST, _STEPS, _KINDS, _SLACK = range(9)
-_OWN, _COMMON = 6, 9
+_SPREAD, _CURVED, _RATIOS, _KNEES, _WIDTHS, _WORST, _STEPS, _KINDS, _SLACK, _LOGS = range(10)
+_OWN, _COMMON = 6, 10
 
 
 class Flexible:
     """`knees` (m,) are costs at which a stated preference suggests that slopes change."""
 
-    tie_band = None
+    tie_band: float | None = None
     smoothing = 0.05
 
     def __init__(self, frame: Frame, knees: Floats | None = None) -> None:
@@ -42,18 +44,39 @@ class Flexible:
         self._zero = (frame.zero - frame.low) / frame.span
         self._knees = np.full(m, 0.5) if knees is None else (knees - frame.low) / frame.span
         self._looseness = 1.0 if knees is None else 0.6
+        self._twins = np.flatnonzero(~np.isnan(frame.fine))
+        self._fine = frame.fine[self._twins, None]
+        ends = np.array([frame.low, frame.low + frame.span])[:, self._twins, None]
+        ends = np.where(ends.sum(axis=0) * ends > 0, ends, 0.0)  # predictions may overshoot zero
+        self._log_low, high = np.arcsinh(ends / self._fine)
+        self._log_span = np.maximum(high - self._log_low, 1e-9)
 
     def decode(self, latent: Floats) -> Floats:
         theta = np.empty((7, self.shared, len(latent)))
         free = np.array(self.frame.free)
         _decode(np.ascontiguousarray(latent), free, self._zero, self._knees, self._looseness, theta)
-        return theta
+        if not len(twins := self._twins):
+            return theta
+        logged = (
+            0.8 * latent[:, _OWN * self.shared + _LOGS]
+            + 0.6 * latent[:, _ANCHOR * self.shared + twins].T
+            > 0.25
+        )
+        scaled = np.isin(np.arange(7), [SLOPE, BEND, STEP, BASE])[:, None, None]
+        copies = np.where(scaled & ~logged, 0.0, theta[:, twins])
+        theta[:, twins] = np.where(scaled & logged, 0.0, theta[:, twins])
+        return np.ascontiguousarray(np.concatenate([theta, copies], axis=1))
 
     def evaluate(self, theta: Floats, y: Floats, slopes: bool = False) -> tuple[Floats, Floats]:
         utility = np.empty((len(y), theta.shape[2]))
         gradient = np.empty((len(y) * slopes, *theta.shape[1:]))
         _evaluate(theta, self._scaled(y), utility, gradient)
-        return utility, self.frame.unfold(gradient / self.frame.span[:, None], y[: len(gradient)])
+        y, m = y[: len(gradient)], self.shared
+        by_cost = gradient[:, :m] / self.frame.span[:, None]
+        if len(self._twins):
+            stretch = np.hypot(y[:, self._twins], self._fine) * self._log_span
+            by_cost[:, self._twins] += gradient[:, m:] / stretch
+        return utility, self.frame.unfold(by_cost, y)
 
     def contrast(self, theta: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:
         lead, pull = np.empty((2, len(a), theta.shape[2]))
@@ -67,11 +90,16 @@ class Flexible:
         root = np.sqrt(t * t + theta[WIDTH2])
         shortfall = theta[SLOPE] * grid + theta[BEND] * (t + root) / 2 + theta[STEP] * t / root
         swing = np.ptp(shortfall, axis=0)
-        return swing / swing.sum(axis=0)
+        swing[self._twins] += swing[self.shared :]
+        return swing[: self.shared] / swing[: self.shared].sum(axis=0)
 
     def _scaled(self, y: Floats) -> Floats:
-        frame = self.frame
-        return np.ascontiguousarray((frame.costs(y) - frame.low[:, None]) / frame.span[:, None])
+        costs = self.frame.costs(y)
+        z = (costs - self.frame.low[:, None]) / self.frame.span[:, None]
+        if len(self._twins):
+            logs = np.arcsinh(costs[:, self._twins] / self._fine)
+            z = np.concatenate([z, (logs - self._log_low) / self._log_span], axis=1)
+        return np.ascontiguousarray(z)
 
 
 @kernel(fast=True)

@@ -39,7 +39,7 @@ class Runs:
         d, q = len(problem.parameters), len(problem.outcome_names)
         widths = {"values": d, "x": d, "metrics": 0, "errors": 0, "times": 2}
         widths |= {"outcomes": q, "outcome_errors": q}
-        self._columns = {name: np.empty((0, width)) for name, width in widths.items()}
+        self._columns: dict[str, Floats] = {n: np.empty((0, width)) for n, width in widths.items()}
         self._columns |= {name: np.empty(0, np.int8) for name in ("state", "origin")}
         self._columns["feasible"] = np.empty(0, bool)
 

@@ -35,6 +35,7 @@ class Store:
         self._database = Database(path, create=problem is not None)
         self.lock = self._database.lock
         self._writing = False
+        self.answers: tuple[Answer, ...] = ()
         self._forget()
         if problem is not None and not self._database.execute("SELECT 1 FROM sqlite_schema"):
             with self._database.transaction():
@@ -180,7 +181,7 @@ class Store:
         ):
             a, b, trials = json.loads(pair)
             answers.append(Answer(a, b, choice, expert, tuple(trials), key, time, id_))
-        self.answers: tuple[Answer, ...] = tuple(answers)
+        self.answers = tuple(answers)
 
     def cached(self, name: str) -> dict[str, Floats]:
         """Return the arrays kept under `name`: none if they are lost or damaged."""
@@ -196,7 +197,7 @@ class Store:
     def keep(self, name: str, arrays: Mapping[str, Floats]) -> None:
         """Keep arrays for later processes. A read-only study goes without."""
         file = io.BytesIO()
-        for array in (list(arrays), *arrays.values()):
+        for array in (np.array(list(arrays), dtype=str), *arrays.values()):
             np.save(file, array, allow_pickle=False)
         sql, values = "INSERT OR REPLACE INTO caches VALUES (?, ?)", (name, file.getvalue())
         with self.lock:

@@ -96,7 +96,9 @@ def _askable(designs: Designs, pairs: Candidates, asked: Pairs) -> Candidates:
     lead = np.subtract(*problem.rivalry(pairs.y.transpose(1, 0, 2)))
     # A prediction must be ahead by enough to see, and differ visibly from an earlier question.
     slack = np.where((pairs.ids < 0).any(axis=1), 5e-3, 1e-12)[:, None]
-    margin = np.where(slack > 1e-12, slack, 0.0) * np.r_[span, span[problem.free]]
+    sizes = np.abs(problem.costs(pairs.y)).max(axis=1)
+    visible = np.where(np.isnan(designs.frame.fine), span, np.minimum(span, 10 * sizes))
+    margin = np.where(slack > 1e-12, slack, 0.0) * np.c_[visible, visible[:, problem.free]]
     keep = (lead > margin).any(axis=1) & (lead < -margin).any(axis=1)
     # Only pairs with nearly the same sum along one direction can be repeats: find those by sorting.
     direction = _direction(designs)

@@ -15,6 +15,7 @@ from trimtab.problem.history import History
 if TYPE_CHECKING:
     from trimtab.strategies.models import Models
 
+_DECADES = 50  # between a metric's large and small values, for people to think in ratios
 _MOST = 2000  # designs that are compared with each other; a larger set is sampled
 
 
@@ -86,17 +87,22 @@ class Designs:
         seen = problem.costs(seen if len(seen) > 2 else np.concatenate([seen, self._compared]))
         front = problem.costs(self.front)
         if not len(front):
-            front = seen = np.zeros((1, self.m))
+            front = np.zeros((1, self.m))
+        seen = seen if len(seen) else front
         low, high = front.min(axis=0), front.max(axis=0)
         if len(seen) > 2:  # a sweet spot is likelier among real values than at predicted extremes
             low = np.where(problem.free, seen.min(axis=0), low)
             high = np.where(problem.free, seen.max(axis=0), high)
         # A front of one or two designs says little about ranges; the other designs then do.
-        usual = np.subtract(*np.quantile(seen, [0.75, 0.25], axis=0)) if len(seen) else 0.0
+        usual = np.subtract(*np.quantile(seen, [0.75, 0.25], axis=0))
         span = np.maximum(high - low, usual * (0.1 if len(front) > 2 else 1.0))
         span = np.where(span > 0, span, np.where(low != 0, np.abs(low), 1.0))
-        crosses = (seen < 0).any(axis=0) & (seen > 0).any(axis=0) & (low < 0) & (high > 0)
-        return Frame(low, span, np.where(crosses, 0.0, np.nan), problem.folded, problem.free)
+        mixed = (seen < 0).any(axis=0) & (seen > 0).any(axis=0)
+        zero = np.where(mixed & (low < 0) & (high > 0), 0.0, np.nan)
+        small, large = np.quantile(np.abs(seen), [0.1, 0.8], axis=0)
+        decades = ~mixed & ~problem.free & (large > _DECADES * small) & (small > 1e-9 * large)
+        fine = np.where(decades, small / 3, np.nan)
+        return Frame(low, span, zero, fine, problem.folded, problem.free)
 
     def stated_scores(self, y: Floats) -> Floats:
         """Return the log of the stated weight that each row dominates."""

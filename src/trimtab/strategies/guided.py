@@ -56,6 +56,8 @@ class Guide:
     def __init__(self, shelf: Shelf | None) -> None:
         self._shelf = shelf
         self._terms: object = None
+        self._people: dict[str, Person] = {}
+        self._pooled: tuple[tuple[Cloud, ...], dict[str, Floats], dict[Names, Belief]] = (), {}, {}
         self._answers: tuple[History | None, dict[str, list[Answer]]] = None, {}
 
     def gain(
@@ -128,12 +130,7 @@ class Guide:
         terms = utility, history.seed, [s.to_json() for s in history.statements]
         if terms != self._terms:
             self.taste, self._terms = Taste(history.problem, utility), terms
-            self._people: dict[str, Person] = {}
-            self._pooled: tuple[tuple[Cloud, ...], dict[str, Floats], dict[Names, Belief]] = (
-                (),
-                {},
-                {},
-            )
+            self._people, self._pooled = {}, ((), {}, {})
 
     def _updated(self, designs: Designs, name: str, answers: list[Answer], reframe: bool) -> Person:
         history, person = designs.history, self._people.get(name)
@@ -143,8 +140,9 @@ class Guide:
             if person is None or len(answers) > len(person.answers) + 1:
                 person = self._fetched(history, name, answers) or person
         if person is not None and (reframe or len(person.answers) < len(answers) or not answers):
-            allowed = _DRIFT if person.answers else 0.0  # a prior costs little to redo
-            person = person if person.frame.drift(designs.frame) <= allowed else None
+            # A prior costs little to redo.
+            close = person.answers and person.frame.drift(designs.frame) <= _DRIFT
+            person = person if close or person.frame is designs.frame else None
         if person is None:
             front = designs.front
             favourite = front[:0]
@@ -195,7 +193,7 @@ class Guide:
             return
         frame = person.frame
         arrays = {
-            "ranges": np.array([frame.low, frame.span, frame.zero]),
+            "ranges": np.array([frame.low, frame.span, frame.zero, frame.fine]),
             "examples": person.examples,
             "favourite": person.favourite,
             "answers": np.array(len(person.answers)),
@@ -209,8 +207,8 @@ class Guide:
             return None
         kept, problem = self._shelf.cached(f"expert:{name}"), history.problem
         try:
-            low, span, zero = kept["ranges"]
-            frame = Frame(low, span, zero, problem.folded, problem.free)
+            low, span, zero, fine = kept["ranges"]
+            frame = Frame(low, span, zero, fine, problem.folded, problem.free)
             cloud = Cloud(kept["points"], kept["log_weights"], 0.0, float(kept["step"]))
             person = self._begun(history, name, frame, kept["examples"], kept["favourite"], cloud)
             person.answers = answers[: int(kept["answers"])]

@@ -118,7 +118,7 @@ class Advisor:
         assert models is not None
         y = np.repeat(self.designs.y[ids, :, None], count, axis=2)
         mean, std = models.latent(self.history.x[ids])
-        for j in np.flatnonzero(models.noisy[: self.designs.m]):
+        for j in np.flatnonzero(models.noisy[: self.designs.m]).tolist():
             noise = np.random.default_rng([self.history.seed, j]).standard_normal((len(ids), count))
             y[:, j] = models.warps[j].inverse(mean[:, j, None] + std[:, j, None] * noise)
         return y

@@ -143,7 +143,7 @@ def _contradictions(person: Person) -> list[Contradiction]:
     weights = person.cloud.weights / chances[rows, pairs.choice]
     foreseen = np.einsum("ncp,np->nc", chances, weights) / weights.sum(axis=1, keepdims=True)
     given, opposite = foreseen[rows, pairs.choice], foreseen[rows, 2 - pairs.choice]
-    surprising = np.flatnonzero(given < _SURPRISING * (given + opposite))
+    surprising = np.flatnonzero(given < _SURPRISING * (given + opposite)).tolist()
     return [Contradiction(person.answers[i], float(given[i])) for i in surprising]
 
 

@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 File = str | os.PathLike[str]
 Design = Trial | Mapping[str, float]
-P, R = ParamSpec("P"), TypeVar("R")
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def _locked(method: Callable[Concatenate[Study, P], R]) -> Callable[Concatenate[Study, P], R]:

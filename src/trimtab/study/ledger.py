@@ -261,7 +261,7 @@ class Ledger:
             rows.fill(means, errors)
             rows.state[:] = State.FINISHED
             faulty = np.flatnonzero(np.isnan(rows.outcomes(self.problem)).any(axis=1))
-            for i in faulty:
+            for i in faulty.tolist():
                 numbers = {name: float(column[i]) for name, column in means.items()}
                 rows.judge(i, Result(numbers), self.problem)
             self._commit(rows)
@@ -312,7 +312,7 @@ class Ledger:
             rows.fill(means, errors)
             for table, before in zip((rows.metrics, rows.errors), had, strict=True):
                 table[:, :known] = np.where(np.isnan(had[0]), table[:, :known], before)
-            whole = ~np.isnan(rows.outcomes(self.problem)).any(axis=1)
+            whole = np.isnan(rows.outcomes(self.problem)).sum(axis=1) == 0
             for i, id_ in enumerate(ids.tolist()):
                 details = rows.details.get(id_, {})
                 if whole[i] and (details.get("misnamed") or details.get("reason") == _EMPTY):
