@@ -112,6 +112,21 @@ def test_an_error_code_does_not_derail_the_search(code):
     assert miss(run(study, bowl, 14)) < 0.01
 
 
+def test_a_rough_metric_is_not_mistaken_for_a_noisy_one():
+    def rough(p):
+        return {"y": bowl(p)["y"] + 0.02 * np.sin(400 * p["a"]) * np.cos(370 * p["b"])}
+
+    study = tt.Study(SQUARE, ONE, seed=0)
+    run(study, rough, 30)
+    assert study.best().trial.metrics["y"] == min(trial.metrics["y"] for trial in study.trials)
+
+
+def test_with_noise_the_recommendation_is_no_lucky_run():
+    study, rng = tt.Study(SQUARE, ONE, seed=0), np.random.default_rng(0)
+    run(study, lambda p: {"y": bowl(p)["y"] + rng.normal(0, 0.03)}, 40)
+    assert bowl(study.best().trial.params)["y"] < 0.005
+
+
 def test_a_finite_space_is_used_up_without_repeats():
     parameters = {"n": tt.Int(1, 5), "k": tt.Choice([10, 20, 30]), "fixed": tt.Float(2, 2)}
     study = tt.Study(parameters, ONE, ["n + k <= 33"], seed=0)
@@ -155,6 +170,13 @@ def test_the_search_keeps_out_of_a_crash_region_around_the_predicted_optimum():
     crashed = designs[:, 1] - designs[:, 0] > 0.22
     assert crashed.sum() <= 9
     assert miss(designs[~crashed], (0.34, 0.56)) < 0.03
+
+
+def test_one_survivor_among_many_crashes_is_followed_up():
+    study = tt.Study(SQUARE, ONE, seed=0)
+    study.add({"a": 0.25, "b": 0.5}, bowl({"a": 0.25, "b": 0.5}))
+    designs = run(study, lambda p: bowl(p) if bowl(p)["y"] < 0.02 else None, 25)
+    assert miss(designs) < 0.01
 
 
 def test_a_small_feasible_region_is_found_and_then_improved_on():

@@ -8,7 +8,8 @@ from scipy.optimize import approx_fprime
 import trimtab as tt
 from trimtab.problem.definition import Problem
 from trimtab.problem.history import History
-from trimtab.problem.runs import Rows, Runs, State
+from trimtab.problem.rows import Rows, State
+from trimtab.problem.runs import Runs
 from trimtab.strategies.acquisition import Acquisition
 from trimtab.strategies.bayes import Bayes
 from trimtab.strategies.stated import Stated

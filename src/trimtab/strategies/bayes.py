@@ -1,5 +1,6 @@
 """Bayesian optimization: a start design, then the run with the largest expected gain."""
 
+import sys
 from collections.abc import Mapping
 from typing import Protocol
 
@@ -9,17 +10,18 @@ from trimtab.arrays import Floats
 from trimtab.criteria.improvement import Gain
 from trimtab.errors import Exhausted
 from trimtab.problem.history import History
+from trimtab.problem.rows import Origin
 from trimtab.search.domain import Taken
 from trimtab.search.maximise import maximise
-from trimtab.search.start import farthest, latin_hypercube, next_start, start_size
+from trimtab.search.start import latin_hypercube, next_start, start_size
 from trimtab.strategies.acquisition import Acquisition
+from trimtab.strategies.checks import checked, noise_check
 from trimtab.strategies.fit import Fit, Memory, digest
 from trimtab.strategies.models import Models
 from trimtab.strategies.stated import Stated
 from trimtab.threads import one_thread
 
 _SAMPLE = 256  # runs enough to tell whether the start is over
-_NEGLIGIBLE, _CRASH_COST = 1e-5, 0.02  # in units of a metric's spread
 _OWN, _STATED = "models.", "stated."  # prefixes of the cache's keys
 
 
@@ -89,17 +91,10 @@ class Bayes:
     ) -> Floats:
         """Return as many of the `count` designs as should still fill space."""
         space = history.problem.space
-        size = start_size(space)
-        results = len(
-            {row.tobytes() for row in history.x[np.flatnonzero(history.finished)[:_SAMPLE]]}
-        )
-        # Past runs that held a parameter fixed say nothing about it, however many they are.
-        varied = all(len(set(column)) > 2 for column in history.x[-_SAMPLE:, space.levels == 0].T)
-        if varied and results >= max(3, size // 2):
-            count = min(count, size - results - int(np.sum(~history.finished)))
+        count = min(count, _start_left(history))
         x = np.empty((0, len(space.levels)))
         if count > 0:
-            plan = latin_hypercube(space, size, np.random.default_rng(history.seed))
+            plan = latin_hypercube(space, start_size(space), np.random.default_rng(history.seed))
             while len(x) < count and len(design := next_start(space, plan, taken, rng)):
                 taken.add(design)
                 x = np.concatenate([x, design])
@@ -110,7 +105,10 @@ class Bayes:
     ) -> Floats:
         """Return up to `count` designs, each chosen as if those before it were running."""
         fit, space = self._fitted(history), history.problem.space
-        models, x, latest = Models(fit, history), begun[:0], begun
+        models = Models(fit, history)
+        x = noise_check(models, taken, history.x[history.running])
+        taken.add(x)
+        latest = np.concatenate([begun, x])
         while len(x) < count:
             if len(latest):
                 models = models.believing(latest)
@@ -121,26 +119,22 @@ class Bayes:
             latest = maximise(Acquisition(models, gain), space, seeds, taken, rng)
             if not len(latest):
                 break
-            if _wasted(models, latest, len(history) + len(begun) + len(x)):
-                latest = _elsewhere(models, taken, latest, rng)
+            latest = checked(models, latest, len(history) + len(begun) + len(x), taken, rng)
             taken.add(latest)
             x = np.concatenate([x, latest])
         self._memory = vars(fit.remember(with_front="front" in vars(models)))
         return x
 
 
-def _wasted(models: Models, x: Floats, run: int) -> bool:
-    """Return whether a design promises too little to be worth its run, or its risk of a crash.
-
-    Models that see nothing left to gain may be wrong, so every other run then checks on them.
-    """
-    risk = -float(np.expm1(models.log_survival(x)[0]))
-    negligible = _NEGLIGIBLE * (run % 2) + _CRASH_COST * max(risk - 0.05, 0.0)
-    return models.expects_nothing(x, negligible)
-
-
-def _elsewhere(models: Models, taken: Taken, fallback: Floats, rng: np.random.Generator) -> Floats:
-    """Return a design far from all others that is unlikely to crash."""
-    x = taken.open_designs(64, rng)
-    x = x[models.log_survival(x) > np.log(0.9)]
-    return farthest(models.problem.space, x, taken) if len(x) else fallback
+def _start_left(history: History) -> int:
+    """Return how many more runs must fill space before the models take over."""
+    space, latest = history.problem.space, history.x[-_SAMPLE:]
+    size, failures = start_size(space), int(history.failed.sum())
+    results = len({row.tobytes() for row in history.x[np.flatnonzero(history.finished)[-_SAMPLE:]]})
+    # Where most runs fail, one that did not is the best guide there is.
+    enough = results >= (max(3, size // 2) if failures < size else 1)
+    # Past runs that held a parameter fixed say nothing about it, however many they are.
+    varied = np.sum(history.runs.origin != Origin.ADDED) >= size or all(
+        len(set(column)) > 2 for column in latest[:, space.levels == 0].T
+    )
+    return size - results - int(np.sum(~history.finished)) if enough and varied else sys.maxsize

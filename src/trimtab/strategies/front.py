@@ -36,12 +36,11 @@ def surrogate_front(models: "Models") -> tuple[Floats, Floats]:
     last = fit.memory.front
     if np.array_equal(fit.memory.front_digest, fit.digest):
         return last, fit.memory.front_outcomes
-    if len(last):
-        now, then = models.centre(last), fit.memory.front_outcomes
-        steady = (
-            fit.results % _REFRESH and (np.abs(now - then) <= _DRIFT * np.ptp(now, axis=0)).all()
-        )
-        if steady and not fit.classifier and not models.shortfall(models.settled.mean(last)).any():
+    if len(last) and fit.results > fit.memory.results and fit.results % _REFRESH:
+        latent = models.settled.mean(last)
+        now = models.unwarp(latent)
+        steady = np.abs(now - fit.memory.front_outcomes) <= _DRIFT * np.ptp(now, axis=0)
+        if steady.all() and not models.shortfall(latent).any():
             return last, now
     rng = np.random.default_rng([fit.seed, fit.results])
     scattered = draw_allowed(space, _POPULATION // 4 if len(last) else _POPULATION, rng)

@@ -7,6 +7,7 @@ from copy import copy
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from trimtab.arrays import Floats, Ints, Mask
 from trimtab.criteria.feasibility import log_within
@@ -38,8 +39,8 @@ class Models:
         self._q = len(self.warps)
         self._members = [metric.process for metric in fit.metrics]
         self._crash = [fit.classifier.process] if fit.classifier else []
+        #: The processes without the runs in flight, which is enough for means.
         self.settled = Processes(self._members + self._crash)
-        self._believed_x = history.x[:0].copy()
         self._unconditioned = history.x[self._running][-_MOST_BELIEVED:]
 
     def believing(self, x: Floats) -> "Models":
@@ -48,7 +49,6 @@ class Models:
         later._members = self.processes.members[: self._q]
         for name in ("processes", "observed", "_incumbents"):
             vars(later).pop(name, None)
-        later._believed_x = np.concatenate([self._believed_x, self._unconditioned])
         later._unconditioned = x
         later._running = np.concatenate([self._running, len(self._results) + np.arange(len(x))])
         later._history_x = np.concatenate([self._history_x, x])
@@ -99,19 +99,6 @@ class Models:
         lower, upper, blur = self.limits
         return log_within(mean, np.sqrt(std**2 + blur), lower, upper)[0]
 
-    def expects_nothing(self, x: Floats, negligible: float) -> bool:
-        """Return whether some incumbent is about as good as the one design `x` can hope to be.
-
-        `negligible` is the gain, in latent units, that counts as none.
-        """
-        problem, m = self.problem, len(self.problem.objectives)
-        mean, std = (part[:, :m] for part in self.latent(x))
-        ends = self.unwarp(mean + np.array([[-3.0], [3.0]]) * std)
-        hope = problem.rivalry(np.vstack([ends, np.clip(0.0, *ends)])).min(axis=0)
-        slack = np.abs(self.unwarp(mean + negligible) - self.unwarp(mean))[0]
-        hope += np.concatenate([slack, slack[problem.free]])
-        return bool((problem.rivalry(self.incumbents) <= hope).all(axis=1).any())
-
     def shortfall(self, latent: Floats) -> Floats:
         """Return by how much latent means break their limits, summed: (n,)."""
         lower, upper, _ = self.limits
@@ -133,10 +120,10 @@ class Models:
         observed[: len(self.fit.codes)][self.fit.codes] = np.nan
         with one_thread():
             observed[self._running] = self.centre(self._history_x[self._running])
-            return self._denoised(self._history_x, observed)
+            return self._smoothed(self._history_x, observed, self.noisy)
 
-    def _denoised(self, x: Floats, outcomes: Floats) -> Floats:
-        for j in np.flatnonzero(self.noisy):
+    def _smoothed(self, x: Floats, outcomes: Floats, which: ArrayLike) -> Floats:
+        for j in np.flatnonzero(which):
             metric, rows = self.fit.metrics[j], ~np.isnan(outcomes[:, j])
             outcomes[rows, j] = metric.warp.inverse(metric.process.mean(x[rows]))
         return outcomes
@@ -144,7 +131,9 @@ class Models:
     @cached_property
     def _incumbents(self) -> tuple[Floats, Floats]:
         fit, problem = self.fit, self.problem
-        outcomes = self._denoised(fit.x, fit.outcomes.copy())
+        outcomes = self._smoothed(
+            fit.x, fit.outcomes.copy(), [each.smoothed for each in fit.metrics]
+        )
         met = fit.inside & (problem.violation(outcomes) <= 0).all(axis=1)
         flying = self._history_x[self._running]
         latent = self.settled.mean(flying)
@@ -201,9 +190,8 @@ class Models:
         def shown(row: int, j: int) -> str:
             return number(problem.as_given(self._results[row])[j])
 
-        for j, (name, metric) in enumerate(
-            zip(problem.outcome_names, self.fit.metrics, strict=True)
-        ):
+        for j, name in enumerate(problem.outcome_names):
+            metric = self.fit.metrics[j]
             if len(coded := np.flatnonzero(self.fit.codes[:, j])):
                 notes.append(
                     f"{name} = {shown(coded[0], j)} in {_runs(coded)} looks like an error code. "

@@ -18,22 +18,30 @@ from trimtab.surrogate.likelihood import (
     resolution,
 )
 from trimtab.surrogate.process import Kernel, Process
-from trimtab.surrogate.screening import has_floor
+from trimtab.surrogate.screening import has_floor, twin_differences
 from trimtab.surrogate.selection import choose_settings
 from trimtab.surrogate.warps import AffineWarp, FlooredWarp, Warp, standardising_warp
 
 TRAINING_RUNS = 160  # at least this many runs inform the hyper-parameters
+_MOST_WORK = 2e7  # runs² × parameters × metrics
+_AGREEMENT = 0.02  # twins this close, in units of the fitted noise, rule it out
 _FAINT_NOISE = 1e-7  # a variance, relative to the metric's, that is rounding rather than noise
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A process for the warped values in `rows`."""
+    """A process for the warped values in `rows`.
+
+    A `smoothed` process does not pass through its runs. The metric is then taken to be `noisy`,
+    unless twin runs show that it is merely rough; while there are none, it is `doubtful`.
+    """
 
     warp: Warp
     process: Process
     rows: Ints
+    smoothed: bool = False
     noisy: bool = False
+    doubtful: bool = False
     constant: bool = False
 
 
@@ -49,13 +57,15 @@ def fit_settings(
 
     Hyper-parameters are fitted to the leading rows, which must include each column's extremes.
     """
-    most = min(TRAINING_RUNS + 4 * x.shape[1], 2 * TRAINING_RUNS)
+    d, q = x.shape[1], y.shape[1]
+    affordable = int(np.sqrt(_MOST_WORK / (d * q)))
+    most = max(TRAINING_RUNS, min(TRAINING_RUNS + 4 * d, affordable))
     groups = defaultdict(list)
     for j, column in enumerate(y.T):
         rows = np.flatnonzero(~np.isnan(column))[:most]
         if len(rows) and np.ptp(column[rows]) > 0:
             groups[rows.tobytes(), bool(np.isnan(previous[j, 0]))].append(j)
-    settings = no_settings(y.shape[1], x.shape[1])
+    settings = no_settings(q, d)
     for (key, cold), columns in groups.items():
         rows = np.frombuffer(key, np.intp)
         spread = np.array([_filled(errors[rows, j]) for j in columns])
@@ -82,8 +92,14 @@ def condition(inputs: Inputs, x: Floats, y: Floats, errors: Floats, setting: Flo
         inner = np.clip(y, low + resolution(y - low), high - resolution(high - y))
         noise = (errors / warp.inverse_slope(warp.forward(inner))) ** 2 / variance
     process = Process(kernel_of(setting, inputs), x[rows], z, noise, variance)
-    noisy = bool(errors.any() or noise[0] > _FAINT_NOISE)
-    return Metric(FlooredWarp(warp, y.min()) if has_floor(y) else warp, process, rows, noisy)
+    smoothed = noisy = bool(errors.any() or noise[0] > _FAINT_NOISE)
+    doubtful = False
+    if smoothed and not errors.any():
+        differences = twin_differences(x[rows], z)
+        doubtful = not len(differences)
+        noisy = doubtful or bool(np.mean(differences**2) > _AGREEMENT**2 * process.noise_variance)
+    shown = FlooredWarp(warp, y.min()) if has_floor(y) else warp
+    return Metric(shown, process, rows, smoothed, noisy, doubtful)
 
 
 def _filled(errors: Floats) -> Floats:

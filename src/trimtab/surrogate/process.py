@@ -72,6 +72,11 @@ class Process:
         self._arguments = *self._geometry(), self._factor, self._vectors
         self._new_noise = np.sort(self._noise)[n // 2]
 
+    @property
+    def noise_variance(self) -> float:
+        """That of a typical run."""
+        return float(self._variance * self._new_noise)
+
     def mean(self, x: Floats) -> Floats:
         """Return the posterior mean, (k,)."""
         out = np.empty((len(x), 2))

@@ -1,13 +1,15 @@
-"""Values that are not what a smooth metric gives: error codes, and a floor."""
+"""What a smooth model cannot see for itself: error codes, a floor, and whether runs repeat."""
 
 import re
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from trimtab.arrays import Floats, Mask
 
 _MOST_CODES = 3  # distinct ones at each end
 _FLOOR_TIES = 3
+TWIN = 1e-5  # designs about this close, in the unit cube, differ by noise alone
 _TYPED = re.compile(r"(\d\.0+|9\.990*|9\.999+0*|1\.79769\d*|3\.40282\d*)e")
 
 
@@ -44,6 +46,13 @@ def has_floor(y: Floats) -> bool:
     steps = np.diff(np.sort(y))
     ties = np.diff(np.flatnonzero(np.concatenate([[True], steps > 1e-13 * steps.sum(), [True]])))
     return bool(len(ties) > 2 and ties[0] >= _FLOOR_TIES and ties[0] >= 2 * ties[1:-1].max())
+
+
+def twin_differences(x: Floats, z: Floats) -> Floats:
+    """Return how far each run's value lies from its twin's, for the runs that have one."""
+    distance, nearest = KDTree(x).query(x, k=2, p=np.inf, distance_upper_bound=3 * TWIN)
+    pairs = nearest[np.isfinite(distance[:, 1])]
+    return np.abs(z[pairs[:, 0]] - z[pairs[:, 1]])
 
 
 def _is_code(value: float, results: Floats, codes: int) -> bool:
