@@ -45,7 +45,13 @@ def test_a_finite_space_ends_normally(options, capsys):
     study = tt.Study({"n": tt.Int(1, 5)}, {"f": "minimize"}, strategy=tt.NSGA2(4))
     study.optimize(lambda params: {"f": params["n"]}, 20, **options)
     assert sorted(trial.params["n"] for trial in study.trials) == [1, 2, 3, 4, 5]
-    assert "Every possible design" in capsys.readouterr().err
+    assert "No untried design" in capsys.readouterr().err
+
+
+def test_limits_that_allow_nothing_are_an_error():
+    study = tt.Study({"n": tt.Int(1, 5)}, {"f": "minimize"}, ["n >= 6"], strategy=tt.NSGA2(4))
+    with pytest.raises(tt.Exhausted):
+        study.optimize(good, 3)
 
 
 @pytest.mark.parametrize("vectorized", [False, True])

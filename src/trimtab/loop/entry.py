@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trimtab.errors import InputError, SimulatorError
+from trimtab.errors import Exhausted, InputError, SimulatorError
 from trimtab.loop.crew import Crew
 from trimtab.loop.generations import Generations
 from trimtab.loop.progress import Silent, Standing, display
@@ -51,8 +51,14 @@ def optimize(
     with site.occupied(), display(progress, budget, ledger.headline) as shown:
         recover(ledger, budget, site, shown)
         if ledger.spent() < budget:
-            with closing(crew.start(shown.note)) as runner:
-                (Generations if vectorized else Stream)(ledger, budget, crew, runner, shown).run()
+            loop = Generations if vectorized else Stream
+            try:
+                with closing(crew.start(shown.note)) as runner:
+                    loop(ledger, budget, crew, runner, shown).run()
+            except Exhausted as end:
+                if not len(ledger.runs):  # the limits on the parameters allow nothing at all
+                    raise
+                shown.note(str(end))
         shown.close(lambda: Standing(ledger.spent(), count_failed(ledger)))
 
 

@@ -48,8 +48,6 @@ class Generations:
                     self._advance_in_one_commit()
                 else:
                     self._advance()
-        except Exhausted:
-            self._progress.note("Every possible design has been tried.")
         except BaseException:
             self._runner.cancel()
             raise

@@ -40,7 +40,7 @@ class Stream:
         self._counter = itertools.count()
         self._mishaps: dict[int, int] = {}  # how often each run's machine has failed
         self._slots = 0
-        self._exhausted = False
+        self._exhausted: Exhausted | None = None
         self._fault: Outcome | None = None  # of the set-up: it stops the loop
         self._in_hand: tuple[Job, Outcome] | None = None
 
@@ -62,7 +62,7 @@ class Stream:
         if self._sentry.all_failed:
             raise self._sentry.give_up()
         if self._exhausted:
-            self._progress.note("Every possible design has been tried.")
+            raise self._exhausted
 
     def _step(self) -> bool:
         """Take what has ended and start one run, or else wait. Return whether to go on."""
@@ -74,7 +74,10 @@ class Stream:
         if wanted or self._flying:
             self._slots = self._runner.slots()
         if wanted and not self._sentry.doubts and len(self._flying) < self._slots:
-            self._start_next(unstarted)
+            if self._claimed:
+                self._start_next()
+            else:
+                self._claim(unstarted)
             return True
         if self._sentry.doubts and not self._flying:
             self._cross_examine()
@@ -85,14 +88,17 @@ class Stream:
             return False
         return True
 
-    def _start_next(self, unstarted: int) -> None:
-        start = time.monotonic()
-        if not self._claimed:
-            try:
-                self._claimed += self._ledger.claim(min(self._ledger.batch, unstarted)).tolist()
-            except Exhausted:
-                self._exhausted = True
-                return
+    def _claim(self, unstarted: int) -> None:
+        """Get the next design, chosen in the light of every result so far, or a generation."""
+        start, count = time.monotonic(), min(unstarted, self._ledger.batch)
+        try:
+            self._claimed += self._ledger.claim(count).tolist()
+        except Exhausted as end:
+            self._exhausted = end
+        else:
+            self._pace.proposals.append((time.monotonic() - start) / len(self._claimed))
+
+    def _start_next(self) -> None:
         run = self._claimed.popleft()
         [trial] = self._ledger.trials([run])
         if trial.state != "running":  # its result was told by hand meanwhile
@@ -104,9 +110,7 @@ class Stream:
         if run not in self._turns:
             self._turns[run] = next(self._counter)
         self._flying[run] = time.monotonic()
-        self._pace.proposals.append(self._flying[run] - start)
-        if len(self._flying) >= self._slots:  # the display can wait until every worker has work
-            self._progress.update(self._standing)
+        self._progress.update(self._standing)
         self._runner.submit(job)
 
     def _take(self, patience: float) -> None:
@@ -125,7 +129,7 @@ class Stream:
             reason, waits = record(self._ledger, run, outcome)
             if waits:
                 self._mishaps[run] = self._mishaps.get(run, 0) + 1
-                self._exhausted = False
+                self._exhausted = None
                 self._progress.failure(f"Run {run} will be tried again: {reason}")
             elif reason:
                 self._sentry.failed(self._turns.pop(run), run, replace(outcome, reason=reason))
