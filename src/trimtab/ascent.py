@@ -68,7 +68,7 @@ def ascend(
     return x, value
 
 
-@kernel
+@kernel(_nrt=False)
 def _advance(
     rows: Ints,
     new_value: Floats,

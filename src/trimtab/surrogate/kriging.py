@@ -10,6 +10,9 @@ precision as it nears zero, length scales may grow until the model is a polynomi
 Shapes: n runs, d parameters, P pairs of points. `squares` (d, P) holds squared distances along
 each parameter, `theta` (d,) their weights, `noise` (n,) variances in units of the mean γ. C is
 stored as the upper triangle of an (n, n) array whose row 0 is that of the identity.
+
+Callers supply all work arrays. Kernels that allocate nothing need no reference counting
+(`_nrt=False`), and compile in two thirds of the time.
 """
 
 import math
@@ -29,6 +32,17 @@ _GAMMA, _BY_SHAPE, _COMMON, _OWN = 0, 1, 2, 3
 _BLOCK = 16  # points predicted together
 
 
+def evidence_room(n: int, d: int) -> tuple[Floats, ...]:
+    """Return the work arrays of `evidence`."""
+    pairs = n * (n - 1) // 2
+    return np.empty((_OWN + d, pairs)), np.empty((n, n)), np.empty(n), np.empty(2, np.int32)
+
+
+def krige_room(n: int, d: int) -> tuple[Floats, ...]:
+    """Return the work arrays of `krige`, for up to `n` runs."""
+    return np.empty((d, _BLOCK * n)), np.empty((_OWN + d, _BLOCK * n)), np.empty(2, np.int32)
+
+
 def _routine(library: str, name: str, arguments: int) -> types.ExternalFunction:
     """Bind one of SciPy's routines by name, which unlike a ctypes pointer can be cached."""
     address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
@@ -44,7 +58,7 @@ _L, _N, _T = (np.array([ord(letter)], np.uint8) for letter in "LNT")
 _ONE = np.ones(1)
 
 
-@kernel(fast=True)
+@kernel(fast=True, no_cpython_wrapper=True, _nrt=False)
 def _variogram(
     squares: Floats, count: int, theta: Floats, family: int, shape: float, work: Floats
 ) -> None:
@@ -93,7 +107,7 @@ def _variogram(
         own[p] = 1.0
 
 
-@kernel(fast=True)
+@kernel(fast=True, _nrt=False)
 def evidence(
     squares: Floats,
     choices: Ints,
@@ -102,22 +116,26 @@ def evidence(
     z: Floats,
     noise: Floats,
     variances: Floats,
-) -> tuple[Floats, Floats, Floats]:
-    """Return the restricted log likelihoods of k models, with gradients.
+    out: Floats,
+    by_z: Floats,
+    by_noise: Floats,
+    work: Floats,
+    c: Floats,
+    alpha: Floats,
+    sizes: Ints,
+) -> None:
+    """Compute the restricted log likelihoods of k models, with gradients.
 
     Model b has the family `choices[b, 0]` and the distances `squares[choices[b, 1]]`, whose pairs
     are in the order of `np.triu_indices(n, 1)`.
     Where its entry in `variances` is zero the process variance is profiled out.
 
-    Returns (k, d + 3): the derivatives by log θ, by log shape and by log variance, then the value,
-    −inf if C is singular; and the derivatives by `z` and by `noise`, each (k, n).
+    `out` (k, d + 3) gets the derivatives by log θ, by log shape and by log variance, then the value,
+    −inf if C is singular. `by_z` and `by_noise` are (k, n). The rest come from `evidence_room`.
     """
     k, n = z.shape
     d, pairs = squares.shape[1], squares.shape[2]
-    out, by_z, by_noise = np.empty((k, d + 3)), np.empty((k, n)), np.empty((k, n))
-    work, c, alpha = np.empty((_OWN + d, pairs)), np.empty((n, n)), np.empty((1, n))[0]
     gamma, by_shape, common = work[_GAMMA], work[_BY_SHAPE], work[_COMMON]
-    sizes = np.empty(2, np.int32)
     size, info = sizes.ctypes.data, sizes.ctypes.data + np.uintp(4)
     for b in range(k):
         family, view = choices[b, 0], squares[choices[b, 1]]
@@ -145,10 +163,10 @@ def evidence(
         misfit, alpha[0] = 1e-300, 0.0
         for i in range(n):
             alpha[i] = z[b, i] - z[b, 0]
-        _solve(c, alpha, 1, _N, sizes)
+        _solve(c, alpha, np.intp(1), np.bool_(False), sizes)
         for i in range(n):
             misfit += alpha[i] * alpha[i]
-        _solve(c, alpha, 1, _T, sizes)
+        _solve(c, alpha, np.intp(1), np.bool_(True), sizes)
         _potri(_L.ctypes.data, size, c.ctypes.data, size, info)
 
         # Bwanted α and C⁻¹ so that each sums to zero: run 0 is then like any other.
@@ -189,21 +207,20 @@ def evidence(
             for p in range(pairs):
                 total += common[p] * own[p] * square[p]
             out[b, i] = total * thetas[b, i]
-    return out, by_z, by_noise
 
 
-@kernel(inline="always")
-def _solve(factor: Floats, vectors: Floats, count: int, transpose: Ints, sizes: Ints) -> None:
-    """Overwrite `count` consecutive vectors v with L⁻¹v (`_N`) or L⁻ᵀv (`_T`), where LLᵀ = C."""
+@kernel(no_cpython_wrapper=True, _nrt=False)
+def _solve(factor: Floats, vectors: Floats, count: int, transpose: bool, sizes: Ints) -> None:
+    """Overwrite `count` consecutive vectors v with L⁻¹v, or with L⁻ᵀv, where LLᵀ = C."""
     sizes[0], sizes[1] = len(factor), count
     n, left = sizes.ctypes.data, _L.ctypes.data
     _trsm(
-        left, left, transpose.ctypes.data, _N.ctypes.data, n, n + np.uintp(4), _ONE.ctypes.data,
+        left, left, (_T if transpose else _N).ctypes.data, _N.ctypes.data, n, n + np.uintp(4), _ONE.ctypes.data,
         factor.ctypes.data, n, vectors.ctypes.data, n,
     )  # fmt: skip
 
 
-@kernel(fast=True)
+@kernel(fast=True, _nrt=False)
 def krige(
     x: Floats,
     runs: Floats,
@@ -215,6 +232,9 @@ def krige(
     vectors: Floats,
     wanted: int,
     out: Floats,
+    squares: Floats,
+    work: Floats,
+    sizes: Ints,
 ) -> None:
     """Write predictions at `x` (k, d) into the rows of `out`; `runs` is (d, n).
 
@@ -223,11 +243,11 @@ def krige(
 
     With VARIOGRAM a row gets γ to every run. Otherwise it gets −Σ α_i γ_i, which is the mean up to
     a constant; then the VARIANCE, if wanted; then the GRADIENT of each, d columns apiece.
+    The last arguments come from `krige_room`.
     """
     d, n = runs.shape
     alpha, half_noise, anchored = vectors[0], vectors[1], vectors[2]
-    squares, work = np.empty((d, _BLOCK * n)), np.empty((_OWN + d, _BLOCK * n))
-    sizes, weights = np.empty(2, np.int32), work[_BY_SHAPE]
+    weights = work[_BY_SHAPE]
     for first in range(0, len(x), _BLOCK):
         count = len(x) - first if first + _BLOCK > len(x) else _BLOCK
         for i in range(d):
@@ -250,7 +270,7 @@ def krige(
                 c[j] = anchored[j] + anchor - gamma[j] - half_noise[j]
             result[0], result[1], c[0] = total, 2 * anchor, 0.0
         if wanted & VARIANCE:
-            _solve(factor, weights, count, _N, sizes)
+            _solve(factor, weights, count, np.bool_(False), sizes)
             for b in range(count):
                 c, total = weights[b * n :], 0.0
                 for j in range(n):
@@ -259,7 +279,7 @@ def krige(
         if not wanted & GRADIENT:
             continue
         if wanted & VARIANCE:
-            _solve(factor, weights, count, _T, sizes)
+            _solve(factor, weights, count, np.bool_(True), sizes)
         for b in range(count):
             c, common, total = weights[b * n :], work[_COMMON][b * n :], 0.0
             for j in range(n):
@@ -274,4 +294,3 @@ def krige(
                     by_variance += c[j] * slope
                 out[first + b, 2 + i] = 2 * theta[i] * by_mean
                 out[first + b, 2 + d + i] = 4 * theta[i] * by_variance
-    sizes[0] = 0  # Numba frees an array after its last mention, which must follow LAPACK's use

@@ -13,7 +13,7 @@ from trimtab.arrays import Floats, Ints, Mask
 from trimtab.ascent import ascend
 from trimtab.jit import kernel
 from trimtab.surrogate.inputs import Inputs
-from trimtab.surrogate.kriging import SMOOTH, evidence
+from trimtab.surrogate.kriging import SMOOTH, evidence, evidence_room
 from trimtab.surrogate.process import Kernel, nugget
 
 FAMILY, LOGGED, WARPED, NOISY = range(4)
@@ -77,6 +77,7 @@ class Likelihood:
         shift = np.maximum(least[0] - up, 0.0) - np.maximum(least[1] - down, 0.0)
         errors = (errors / (high - low)) ** 2
         self._data = np.array([up, down, up + shift, down - shift, errors], order="C")
+        self._room = evidence_room(*x.shape)
         self._reported = errors.any(axis=1)
 
     def maximise(
@@ -107,19 +108,22 @@ class Likelihood:
     def density(self, hyper: Floats, choices: Ints, metrics: Ints) -> tuple[Floats, Floats]:
         """Return the log posterior density, (k,), and its gradient by `hyper`."""
         k, n = len(hyper), self._data.shape[2]
-        work, theta = np.empty((6, k, n)), np.empty((k, hyper.shape[1] - _OWN))
+        d = hyper.shape[1] - _OWN
+        work, theta, out = np.empty((8, k, n)), np.empty((k, d)), np.empty((k, d + 3))
         scalars, gradient = np.empty((3, k)), np.empty(hyper.shape)
+        z, noise, by_z, by_noise = work[0], work[1], work[6], work[7]
         _unpack(
             hyper, choices, metrics, self._data, self._reported, nugget(n), work, theta, scalars
         )
-        out, by_z, by_noise = evidence(
-            self._squares, choices, theta, scalars[0], work[0], work[1], scalars[1]
-        )
+        evidence(
+            self._squares, choices, theta, scalars[0], z, noise, scalars[1],
+            out, by_z, by_noise, *self._room,
+        )  # fmt: skip
         _chain(hyper, self._priors, out, by_z, by_noise, work, scalars[2], gradient)
         return scalars[2], gradient
 
 
-@kernel
+@kernel(_nrt=False)
 def _unpack(
     hyper: Floats,
     choices: Ints,
@@ -133,7 +137,7 @@ def _unpack(
 ) -> None:
     """Turn hyper-parameters into the arguments of `evidence`.
 
-    `work` (6, k, n) gets z, the noise, the noise less its floor, and the derivatives by the bend
+    `work` (≥ 6, k, n) gets z, the noise, the noise less its floor, and the derivatives by the bend
     of z, of the noise and of the log Jacobian. `scalars` (3, k) gets the shape, the process
     variance (0 to profile it out) and the log Jacobian.
     """
@@ -164,7 +168,7 @@ def _unpack(
         scalars[1, b] = 1 / scale if reported[j] else 0.0
 
 
-@kernel
+@kernel(_nrt=False)
 def _chain(
     hyper: Floats,
     priors: Floats,

@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 
 from trimtab.arrays import Floats
 from trimtab.surrogate.inputs import Inputs
-from trimtab.surrogate.kriging import GRADIENT, MEAN, VARIANCE, VARIOGRAM, krige
+from trimtab.surrogate.kriging import GRADIENT, MEAN, VARIANCE, VARIOGRAM, krige, krige_room
 
 _UNUSED = np.zeros((3, 1))
 
@@ -80,7 +80,7 @@ class Process:
     def mean(self, x: Floats) -> Floats:
         """Return the posterior mean, (k,)."""
         out = np.empty((len(x), 2))
-        krige(self._view(x), *self._arguments, MEAN, out)
+        krige(self._view(x), *self._arguments, MEAN, out, *krige_room(*self.x.shape))
         return self._offset + out[:, 0]
 
     def believing(self, x: Floats) -> "Process":
@@ -136,7 +136,8 @@ class Process:
 
     def _gamma(self, x: Floats) -> Floats:
         out = np.empty((len(x), self._runs.shape[1]))
-        krige(self._view(x), *self._geometry(), _UNUSED, _UNUSED, VARIOGRAM, out)
+        room = krige_room(*self.x.shape)
+        krige(self._view(x), *self._geometry(), _UNUSED, _UNUSED, VARIOGRAM, out, *room)
         return out
 
     def _geometry(self) -> tuple[object, ...]:
@@ -151,6 +152,7 @@ class Processes:
         self.members = members
         self._inputs = members[0].kernel.inputs
         self._logged = np.array([member.kernel.logged for member in members])
+        self._most_runs = max(len(member.x) for member in members)
         self._views = set(self._logged.tolist())
         self._offset, self._variance, self._floor = np.array(
             [(member._offset, member._variance, member._floor) for member in members]
@@ -190,6 +192,7 @@ class Processes:
         views = {logged: self._inputs.view(x, logged) for logged in self._views}
         width = 2 + 2 * x.shape[1] if wanted & GRADIENT else 2
         out = np.empty((len(self.members), len(x), width))
+        room = krige_room(self._most_runs, x.shape[1])
         for j, member in enumerate(self.members):
-            krige(views[member.kernel.logged], *member._arguments, wanted, out[j])
+            krige(views[member.kernel.logged], *member._arguments, wanted, out[j], *room)
         return out.transpose(1, 0, 2)
