@@ -26,7 +26,7 @@ class Domain(Genes, Protocol):
 
 
 def allowed(domain: Domain, x: Floats) -> Mask:
-    return (domain.excess(x) <= 0).all(axis=1)
+    return np.asarray((domain.excess(x) <= 0).all(axis=1))
 
 
 def limit_slopes(domain: Domain, x: Floats) -> tuple[Floats, Floats]:

@@ -152,7 +152,8 @@ def _spread(x: Floats, values: Floats, count: int) -> Floats:
     """Return up to `count` good rows, passing over any that is beside a better one."""
     x = x[np.argsort(-values, kind="stable")[: 8 * count]]
     close = np.abs(x[:, None] - x).max(axis=2) < 0.06
-    chosen, covered = [], np.zeros(len(x), bool)
+    chosen: list[int] = []
+    covered = np.zeros(len(x), bool)
     for i in range(len(x)):
         if not covered[i] and len(chosen) < count:
             chosen.append(i)

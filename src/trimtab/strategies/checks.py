@@ -7,7 +7,7 @@ from trimtab.search.domain import Taken, allowed
 from trimtab.search.start import farthest
 from trimtab.strategies.models import Models
 from trimtab.surrogate.likelihood import NOISY
-from trimtab.surrogate.screening import TWIN, twin_differences
+from trimtab.surrogate.screening import TWIN, twins
 
 _NEGLIGIBLE, _CRASH_COST = 1e-5, 0.02  # in units of a metric's spread
 
@@ -22,7 +22,7 @@ def noise_check(models: Models, taken: Taken, flying: Floats) -> Floats:
     suspected = [metric.doubtful for metric in fit.metrics] & (fit.memory.settings[:, NOISY] > 0)
     suspected = np.flatnonzero(suspected[: len(models.problem.objectives)])
     both = np.concatenate([fit.x, flying])
-    if not len(suspected) or len(twin_differences(both, both[:, 0])):
+    if not len(suspected) or len(twins(both)[0]):
         return fit.x[:0]
     x = fit.x[np.argsort(models.problem.costs(fit.outcomes)[:, suspected[0]])]
     x = x[allowed(space, x) & (np.abs(x - 0.5) <= 0.5).all(axis=1)]

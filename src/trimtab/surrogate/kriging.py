@@ -16,6 +16,7 @@ Callers supply all work arrays. Kernels that allocate nothing need no reference 
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from llvmlite.binding import add_symbol
@@ -43,7 +44,7 @@ def krige_room(n: int, d: int) -> tuple[Floats, ...]:
     return np.empty((d, _BLOCK * n)), np.empty((_OWN + d, _BLOCK * n)), np.empty(2, np.int32)
 
 
-def _routine(library: str, name: str, arguments: int) -> types.ExternalFunction:
+def _routine(library: str, name: str, arguments: int) -> Any:
     """Bind one of SciPy's routines by name, which unlike a ctypes pointer can be cached."""
     address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
     add_symbol(f"trimtab_{name}", address)

@@ -18,7 +18,7 @@ from trimtab.surrogate.likelihood import (
     resolution,
 )
 from trimtab.surrogate.process import Kernel, Process
-from trimtab.surrogate.screening import has_floor, twin_differences
+from trimtab.surrogate.screening import has_floor, twins
 from trimtab.surrogate.selection import choose_settings
 from trimtab.surrogate.warps import AffineWarp, FlooredWarp, Warp, standardising_warp
 
@@ -95,7 +95,8 @@ def condition(inputs: Inputs, x: Floats, y: Floats, errors: Floats, setting: Flo
     smoothed = noisy = bool(errors.any() or noise[0] > _FAINT_NOISE)
     doubtful = False
     if smoothed and not errors.any():
-        differences = twin_differences(x[rows], z)
+        first, second = twins(x[rows])
+        differences = z[first] - z[second]
         doubtful = not len(differences)
         noisy = doubtful or bool(np.mean(differences**2) > _AGREEMENT**2 * process.noise_variance)
     shown = FlooredWarp(warp, y.min()) if has_floor(y) else warp

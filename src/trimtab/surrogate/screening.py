@@ -5,7 +5,7 @@ import re
 import numpy as np
 from scipy.spatial import KDTree
 
-from trimtab.arrays import Floats, Mask
+from trimtab.arrays import Floats, Ints, Mask
 
 _MOST_CODES = 3  # distinct ones at each end
 _FLOOR_TIES = 3
@@ -48,11 +48,11 @@ def has_floor(y: Floats) -> bool:
     return bool(len(ties) > 2 and ties[0] >= _FLOOR_TIES and ties[0] >= 2 * ties[1:-1].max())
 
 
-def twin_differences(x: Floats, z: Floats) -> Floats:
-    """Return how far each run's value lies from its twin's, for the runs that have one."""
+def twins(x: Floats) -> tuple[Ints, Ints]:
+    """Return pairs of rows that hold all but the same design: the earlier, and the later."""
     distance, nearest = KDTree(x).query(x, k=2, p=np.inf, distance_upper_bound=3 * TWIN)
-    pairs = nearest[np.isfinite(distance[:, 1])]
-    return np.abs(z[pairs[:, 0]] - z[pairs[:, 1]])
+    pairs = np.sort(nearest[np.isfinite(distance[:, 1])], axis=1)
+    return pairs[:, 0], pairs[:, 1]
 
 
 def _is_code(value: float, results: Floats, codes: int) -> bool:

@@ -26,7 +26,7 @@ def by_worth(outcomes: Floats, costs: Floats, violation: Floats, size: int) -> I
     for column in columns:
         if len(present := np.flatnonzero(~np.isnan(column))) < n / 4:
             queues.append(present[-size:][::-1])
-            turn.append(np.arange(len(queues[-1])))
+            turn.append(np.arange(len(queues[-1]), dtype=float))
     merged = np.concatenate(queues)[np.argsort(np.concatenate(turn), kind="stable")]
     return _distinct(np.concatenate([np.array(extremes, int), merged]))[:size]
 
