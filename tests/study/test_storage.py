@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import trimtab as tt
@@ -97,6 +98,18 @@ def test_format_1_opens_whole_and_goes_on(tmp_path):
     assert (study.invited, study.seed, study.constraints) == (["Ann"], 1, ("h <= 1.5",))
     assert study.ask().params == {"x": 0.125, "c": "a"}  # it was queued
     step(study, runs=1, answers=1)
+
+
+def test_runs_told_singly_and_together_read_back_as_written(tmp_path):
+    study = tt.Study(PARAMETERS, GOALS, path=tmp_path / "s", strategy=tt.NSGA2(300), seed=0)
+    reader, trials = tt.Study.open(study.path), study.ask(600)
+    study.fail(trials[260], "lost", retry=True)
+    assert reader.trials == study.trials
+    study.tell(trials[260], {"f": 1, "g": 2})
+    study.ledger.tell_many(np.arange(1, 259, 2), {"f": np.arange(129), "g": 0, "late": 7})
+    study.fail(trials[0], "crashed")
+    assert reader.trials == study.trials == tt.Study.open(study.path).trials
+    assert (reader.trials[260].reason, reader.trials[5].metrics["f"]) == (None, 2)
 
 
 def test_a_full_disk_loses_nothing_and_the_result_can_be_told_again(path):

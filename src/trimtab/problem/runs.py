@@ -69,8 +69,11 @@ class Runs:
             "outcome_errors": outcome_errors,
             "feasible": met & problem.space.allows(rows.values),
         }
+        where: Any = rows.ids
+        if len(where) > 1 and (np.diff(where) == 1).all():  # a slice is far quicker to write to
+            where = slice(where[0], where[-1] + 1)
         for name, column in self._columns.items():
-            column[rows.ids] = derived[name] if name in derived else getattr(rows, name)
+            column[where] = derived[name] if name in derived else getattr(rows, name)
         for id_ in self.details.keys() & rows.ids.tolist():
             del self.details[id_]
         self.details |= rows.details

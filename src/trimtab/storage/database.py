@@ -21,8 +21,8 @@ _PATIENCE = 600.0  # seconds to wait for another process: a result is worth more
 _TABLES = (
     "settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     """runs (
-        id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, state INTEGER NOT NULL,
-        origin INTEGER NOT NULL, numbers BLOB NOT NULL, details TEXT
+        revision INTEGER PRIMARY KEY, first INTEGER NOT NULL, count INTEGER NOT NULL,
+        numbers BLOB NOT NULL, details TEXT NOT NULL, UNIQUE (first, count)
     )""",
     """answers (
         id INTEGER PRIMARY KEY AUTOINCREMENT, expert TEXT NOT NULL, choice TEXT NOT NULL,
@@ -67,7 +67,6 @@ class Database:
             return False
         for table in _TABLES:
             self.execute(f"CREATE TABLE {table} STRICT")
-        self.execute("CREATE INDEX runs_by_revision ON runs (revision)")
         self.execute(f"PRAGMA application_id = {_APPLICATION}")
         self.execute(f"PRAGMA user_version = {FORMAT}")
         return True

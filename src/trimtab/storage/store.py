@@ -3,14 +3,16 @@
 Every change happens inside `writing()` and is on disk, whole or not at all, when that block
 ends. `sync()` brings in what other processes have committed.
 
-A run's `numbers` are little-endian doubles: start and end time, the parameters' values, then a
-value and a standard error for each name in the setting "metrics" known when it was written.
+Runs are stored in batches of consecutive ids, and a later batch overrides an earlier one. A run's
+`numbers` are little-endian doubles: state, origin, start and end time, the parameters' values, then
+a value and a standard error for each name in the setting "metrics" known when it was written.
 """
 
 import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,7 @@ from trimtab.problem.rows import Rows
 from trimtab.problem.runs import Runs
 from trimtab.storage.database import Database
 
-_PAGE = 20_000  # runs read at a time, to bound memory
+_BATCH, _PAGE = 250, 200  # runs in a batch, and batches read at a time: they bound memory
 
 
 class Store:
@@ -106,51 +108,62 @@ class Store:
         """Add or replace runs."""
         count, d = rows.values.shape
         within_limit("runs", int(rows.ids.max(initial=-1)) + 1)
-        revision = self._advance("revision")
         self.set("metrics", list(rows.names))
-        numbers = np.empty((count, 2 + d + 2 * len(rows.names)), "<f8")
-        numbers[:, :2], numbers[:, 2 : 2 + d] = rows.times, rows.values
-        numbers[:, 2 + d :: 2], numbers[:, 3 + d :: 2] = rows.metrics, rows.errors
-        blobs = numbers.view(f"V{numbers.shape[1] * 8}").ravel().tolist()
-        ids = rows.ids.tolist()
-        details = {id_: json.dumps(each) for id_, each in rows.details.items() if each}
-        columns = ids, rows.state.tolist(), rows.origin.tolist(), blobs, map(details.get, ids)
-        self._database.execute_many(
-            f"INSERT OR REPLACE INTO runs VALUES (?, {revision}, ?, ?, ?, ?)",
-            zip(*columns, strict=True),
-        )
+        numbers = np.empty((count, 4 + d + 2 * len(rows.names)), "<f8")
+        numbers[:, 0], numbers[:, 1] = rows.state, rows.origin
+        numbers[:, 2:4], numbers[:, 4 : 4 + d] = rows.times, rows.values
+        numbers[:, 4 + d :: 2], numbers[:, 5 + d :: 2] = rows.metrics, rows.errors
+        gaps = np.flatnonzero(np.diff(rows.ids) != 1) + 1
+        for start, end in pairwise(sorted({0, *range(0, count, _BATCH), *gaps.tolist(), count})):
+            ids = range(rows.ids[start], rows.ids[end - 1] + 1)
+            details = (
+                {i: rows.details[i] for i in ids if rows.details.get(i)} if rows.details else {}
+            )
+            batch = ids.start, len(ids), numbers[start:end].tobytes(), json.dumps(details)
+            self._database.execute(
+                "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)",
+                (self._advance("revision"), *batch),
+            )
         self.runs.put(rows)
 
     def redefine(self, problem: Problem, rows: Rows) -> None:
         """Replace the problem, and every run by its form under the new one."""
         self.set("problem", problem.to_json())
         self._database.execute("DELETE FROM caches")
+        self._database.execute("DELETE FROM runs")
+        self._advance("revision")
         self.runs = Runs(problem)
         self.put(rows)
 
     def _read_runs(self, since: int, names: list[str]) -> None:
         d = len(self.runs.problem.parameters)
-        blank = np.full(2 + d + 2 * len(names), np.nan, "<f8").tobytes()
-        last = since, 2**62
         while page := self._database.execute(
-            "SELECT revision, id, state, origin, numbers, details FROM runs "
-            f"WHERE (revision, id) > (?, ?) ORDER BY revision, id LIMIT {_PAGE}",
-            last,
+            f"SELECT * FROM runs WHERE revision > ? ORDER BY revision LIMIT {_PAGE}", [since]
         ):
-            last = page[-1][:2]
-            _, ids, state, origin, blobs, details = zip(*page, strict=True)
-            joined = b"".join(blob + blank[len(blob) :] for blob in blobs)
-            numbers = np.frombuffer(joined, "<f8").reshape(len(ids), -1)
+            since = page[-1][0]
+            ids = np.concatenate([np.arange(first, first + count) for _, first, count, *_ in page])
+            numbers = np.full((len(ids), 4 + d + 2 * len(names)), np.nan)
+            details: dict[int, dict[str, Any]] = {}
+            start = 0
+            for _, first, count, blob, text in page:
+                batch = np.frombuffer(blob, "<f8").reshape(count, -1)
+                numbers[start : start + count, : batch.shape[1]] = batch
+                start += count
+                for id_ in range(first, first + count) if details else ():
+                    details.pop(id_, None)
+                details |= {int(id_): each for id_, each in json.loads(text).items()}
+            ids, latest = np.unique(ids[::-1], return_index=True)
+            numbers = numbers[::-1][latest]
             rows = Rows(
-                ids=np.array(ids),
-                state=np.array(state),
-                origin=np.array(origin),
-                values=numbers[:, 2 : 2 + d],
+                ids=ids,
+                state=numbers[:, 0].astype(int),
+                origin=numbers[:, 1].astype(int),
+                values=numbers[:, 4 : 4 + d],
                 names=names,
-                metrics=numbers[:, 2 + d :: 2],
-                errors=numbers[:, 3 + d :: 2],
-                times=numbers[:, :2],
-                details={i: json.loads(text) for i, text in zip(ids, details, strict=True) if text},
+                metrics=numbers[:, 4 + d :: 2],
+                errors=numbers[:, 5 + d :: 2],
+                times=numbers[:, 2:4],
+                details=details,
             )
             self.runs.put(rows)
 

@@ -72,8 +72,8 @@ class Planner:
         return self.problem.space.decode(self._strategy.propose(history, count, rng))
 
     def save(self) -> None:
-        if self._store.path is not None:
-            self._store.keep(self.setting["name"], self._strategy.cache())
+        if self._store.path is not None and (cache := self._strategy.cache()):
+            self._store.keep(self.setting["name"], cache)
 
     def models(self, history: History) -> Models:
         if not self.problem.parameters:
