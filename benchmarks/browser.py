@@ -28,6 +28,20 @@ from benchmarks.chromium import launch
 
 PARAMETERS, PERIOD, RUN_SECONDS, WORKERS = 6, 10.0, 8.0, 4
 RESULTS = Path(__file__).parent / "results" / "browser.json"
+MILESTONES = {
+    "counts and table, s": ".listing tbody tr",
+    "first figure, s": "#front .point",
+    "recommendation, s": ".headline",
+    "everything, s": "#drivers .heatmaplayer",
+}
+# Timed inside the page, frame by frame: Playwright's own waits look too seldom.
+WATCHER = """function watch(milestones) {
+  window.seen ??= {};
+  for (const [name, selector] of Object.entries(milestones)) {
+    if (document.querySelector(selector)) seen[name] ??= performance.now() / 1000;
+  }
+  requestAnimationFrame(() => watch(milestones));
+}"""
 
 
 def results(x, objectives):
@@ -130,20 +144,14 @@ def voting(folder, objectives, experts, rounds):
 
 
 def dashboard(folder, objectives, runs):
-    study, found = make_study(folder, runs, objectives), {}
+    study = make_study(folder, runs, objectives)
     with launch() as browser, served(study) as (link, server):
         page = browser.new_page()
         page.set_default_timeout(600_000)
-        start = time.perf_counter()
+        page.add_init_script(f"({WATCHER})({json.dumps(MILESTONES)})")
         page.goto(link, wait_until="commit")
-        for name, selector in [
-            ("counts and table, s", ".listing tbody tr"),
-            ("first figure, s", "#front .point"),
-            ("recommendation, s", ".headline"),
-            ("everything, s", "#drivers .heatmaplayer"),
-        ]:
-            page.wait_for_selector(selector, state="attached")
-            found[name] = time.perf_counter() - start
+        page.wait_for_function(f"() => Object.keys(window.seen ?? 0).length == {len(MILESTONES)}")
+        found = page.evaluate("() => seen")
         page.wait_for_selector("#updating", state="hidden")
         page.wait_for_selector("[data-figure]", state="detached")
         start = time.perf_counter()

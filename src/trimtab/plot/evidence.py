@@ -51,7 +51,7 @@ def progress(digest: Digest) -> Spec:
         traces += [stairs | {"name": "best so far", "showlegend": True}]
     unscored = _UNSCORED | ({} if len(known) else {"feasible": ("circle", style.BLUE)})
     for group, (symbol, colour) in unscored.items():
-        if len(ids := style.thinned(np.flatnonzero(digest.groups[group]), MOST_DOTS // 4)):
+        if len(ids := style.thinned(np.flatnonzero(digest.groups[group]), MOST_DOTS // 3)):
             hover = [f"<b>run {i}</b><br>{group}" for i in ids]
             look = {"symbol": symbol, "color": colour, "line": {"color": colour, "width": 1.2}}
             dots = style.dots(group, ids, np.zeros(len(ids)), hover, **look)
@@ -117,7 +117,7 @@ def fit(digest: Digest, metrics: Sequence[str] | None = None, *, titled: bool = 
     traces, layout = [], dict[str, Any]()
     for k, name in enumerate(names):
         found, suffix = digest.fits[name], str(k + 1) if k else ""
-        shown = style.thinned(np.arange(len(found.ids)), MOST_DOTS // 4)
+        shown = style.thinned(np.arange(len(found.ids)), MOST_DOTS // 3)
         ids, truth, guess = found.ids[shown], found.observed[shown], found.predicted[shown]
         hover = [
             f"<b>run {i}</b><br>simulated: {number(a)}<br>predicted: {number(b)}"
@@ -169,6 +169,7 @@ def drivers(digest: Digest) -> Spec:
     return style.figure(
         [cells],
         (50 if len(metrics) < 6 else 110) + 30 * len(names),
+        margin={"l": 56, "r": 12, "t": 26, "b": 8},
         xaxis=style.named_ticks([style.text(m, 20) for m in metrics], side="top", fixedrange=True),
         yaxis=style.named_ticks(
             [style.text(name, 20) for name in names], autorange="reversed", fixedrange=True

@@ -14,7 +14,7 @@ from trimtab.plot.style import Spec
 from trimtab.problem.checks import one_of
 from trimtab.problem.display import number, quantity
 
-MOST_DOTS = 1000  # of each kind
+MOST_DOTS = 600  # of each kind
 MOST_LINES = 60
 _STAR = {"symbol": "star", "size": 19, "color": style.ORANGE}
 _CROSS = {"color": style.RED, "width": 1.2}
@@ -173,6 +173,7 @@ def parallel(digest: Digest) -> Spec:
         | {"tickfont": {"size": 12 if len(names) < 8 else 10}},
         yaxis={"visible": False, "range": [-0.1, 1.1], "fixedrange": True},
         annotations=[note | {"showarrow": False} for note in notes],
+        margin={"l": 8, "r": 8, "t": 12, "b": 46},
     )
 
 

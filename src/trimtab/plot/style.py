@@ -64,7 +64,8 @@ def figure(data: list[Spec], height: int = 380, **layout: Any) -> Spec:
         "font": {"family": FONT, "size": 12, "color": INK},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
-        "margin": {"l": 8, "r": 12, "t": 12, "b": 8},
+        # Room for the usual labels: each time plotly has to widen a margin, it draws all again.
+        "margin": {"l": 56, "r": 12, "t": 12, "b": 46},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "top", "yref": "container"},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "white", "bordercolor": PALE, "font": {"color": INK}},
