@@ -1,8 +1,9 @@
 """What stating a preference gains: the share of the reachable weighted hypervolume still missing.
 
 BNH repeats the experiment of Feliot, Bect and Vazquez (2017): 10 starting runs and 20 more, with
-their two weights. On DTLZ2 the wish is a box, and BoTorch's qLogNEHVI gets its corner as the
-reference point; all start from the same 2d + 2 runs and add 20. Scores use none of trimtab's code.
+their two weights. With 4 and 8 objectives the wish is a box, and BoTorch's qLogNEHVI gets its
+corner as the reference point; all start from the same 2d + 2 runs and add 20.
+Scores use none of trimtab's code.
 """
 
 import time
@@ -18,7 +19,8 @@ from benchmarks.peers.runs import advance, feed, obtain
 
 STEPS = 20
 CENTRES, COVARIANCE = [(80, 20), (30, 40)], [[204.5, 195.5], [195.5, 204.5]]
-CORNERS = {"dtlz2-7x4": np.linspace(0.45, 0.8, 4), "dtlz2-10x8": np.linspace(0.35, 0.7, 8)}
+SPHERES = {"dtlz2-7x4": np.linspace(0.45, 0.8, 4), "dtlz2-10x8": np.linspace(0.35, 0.7, 8)}
+DISTANCES = {"distances-6x4": (6, 4), "distances-10x8": (10, 8)}
 
 
 def exponential(y):
@@ -55,10 +57,10 @@ def run_trimtab(problem, seed: int, given: int, statements) -> dict:
     return run(optimizer, problem, seed, given)
 
 
-def run_botorch(problem, seed: int, given: int) -> dict:
+def run_botorch(problem, seed: int, given: int, corner) -> dict:
     from benchmarks.stated_botorch import Optimizer
 
-    return run(Optimizer(problem, seed, CORNERS[problem.name]), problem, seed, given)
+    return run(Optimizer(problem, seed, corner), problem, seed, given)
 
 
 def feasible_costs(problem, designs):
@@ -106,12 +108,35 @@ def bnh_rows(seeds) -> list[dict]:
     return rows
 
 
-def box_rows(name: str, args) -> list[dict]:
-    problem, corner = problems.get(name), CORNERS[name]
-    given = 2 * problem.d + 2
+def sphere_case(name: str):
+    """Return DTLZ2, the wish's corner, and the hypervolume of the whole front up to it."""
+    problem, corner = problems.get(name), SPHERES[name]
     inside = corner * qmc.Sobol(problem.m, seed=0).random(2**18)
-    whole = corner.prod() * (np.linalg.norm(inside, axis=1) >= 1).mean()
-    makers = {("botorch", "qLogNEHVI"): run_botorch}
+    return problem, corner, corner.prod() * (np.linalg.norm(inside, axis=1) >= 1).mean()
+
+
+def distance_case(name: str):
+    """Likewise for the distances to m sites, whose convex hull is the Pareto set.
+
+    The wish is to come within 0.15 of a design that favours the first sites.
+    """
+    (d, m), rng = DISTANCES[name], np.random.default_rng(0)
+    sites, favour = rng.uniform(0.1, 0.9, (m, d)), 0.6 ** np.arange(m)
+
+    def formula(*x):
+        return np.linalg.norm(np.transpose(x) - sites[:, None], axis=2)
+
+    problem = problems.Problem(name, formula, [(0, 1)] * d, m)
+    corner = problem.evaluate(favour @ sites / favour.sum())[0] + 0.15
+    front = problem.evaluate(rng.dirichlet(0.5 + 3 * favour, 20_000) @ sites)
+    front = front[(front < corner).all(axis=1)]
+    return problem, corner, moocore.hv_approx(front, ref=corner, nsamples=2**13)
+
+
+def box_rows(name: str, args) -> list[dict]:
+    problem, corner, whole = (sphere_case if name in SPHERES else distance_case)(name)
+    given = 2 * problem.d + 2
+    makers = {("botorch", "qLogNEHVI"): partial(run_botorch, corner=corner)}
     if not args.peers_only:
         import trimtab as tt
 
@@ -146,13 +171,13 @@ def box_rows(name: str, args) -> list[dict]:
 
 
 def main() -> None:
-    args = comparison.parser(__doc__, ("bnh", *CORNERS), seeds=None).parse_args()
+    args = comparison.parser(__doc__, ("bnh", *DISTANCES, *SPHERES), seeds=None).parse_args()
     if "bnh" in args.problems and not args.peers_only:
         comparison.print_table(
             "BNH: weighted hypervolume missing", bnh_rows(args.seeds or range(20))
         )
-    if rows := [row for name in args.problems if name in CORNERS for row in box_rows(name, args)]:
-        comparison.print_table("DTLZ2: hypervolume missing inside the box", rows)
+    if rows := [row for name in args.problems if name != "bnh" for row in box_rows(name, args)]:
+        comparison.print_table("Hypervolume missing inside the box", rows)
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def main() -> None:
             draw(axes, weight, bnh.evaluate(designs[:count])[:, :2])
             axes.set_title(f"{title}, {count} runs", fontsize=10)
         panels[0].set_ylabel("f2")
-        panels[1].legend(frameon=False, fontsize=8, loc="upper right")
+        panels[1].legend(framealpha=1, edgecolor="w", fontsize=8, loc="upper right")
         figure.savefig(FOLDER / f"bnh-{name}.png", dpi=100)
 
 

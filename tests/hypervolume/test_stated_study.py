@@ -137,8 +137,12 @@ def test_designs_do_not_depend_on_units_zeros_or_signs(stated):
             "cost": "minimize" if a > 0 else "maximize",
             "speed": "maximize" if b > 0 else "minimize",
         }
-        study = started(*wishes * stated, goals=goals, simulator=simulator)
-        return [trial.params["x"] for trial in study.trials]
+        study = tt.Study(PARAMETERS, goals, seed=1)
+        study.prefer(*wishes * stated)
+        for x in (0.0, 0.1, 0.2, 0.3, 0.8, 0.9, 1.0):  # one gap in the front, so no near tie
+            for params in ({"x": x, "y": 0.3}, {"x": x, "y": 1 - x}):
+                study.add(params, simulator(params))
+        return list(study.ask().params.values())
 
     plain = designs(1, 1, 0)
     assert_allclose(designs(1e-15, 1e15, 0), plain, atol=0.01)

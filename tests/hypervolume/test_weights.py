@@ -89,13 +89,13 @@ def test_the_indicator_agrees_with_moocore():
     assert indicator(WING, [steps], RUNS[:0], FRONT) == 0
 
 
-@pytest.mark.parametrize("m", [4, 9])
-def test_a_function_that_is_flat_gives_the_plain_hypervolume(m):
+@pytest.mark.parametrize(("m", "n"), [(3, 3000), (4, 14), (9, 14)])
+def test_a_function_that_is_flat_gives_the_plain_hypervolume(m, n):
     problem = Problem({}, {f"f{j}": "minimize" for j in range(m)})
-    front = np.vstack([np.random.default_rng(0).dirichlet(np.ones(m), 14), np.eye(m)])
+    front = np.vstack([np.random.default_rng(0).dirichlet(np.ones(m), n), np.eye(m)])
     expected = moocore.hypervolume(front, ref=np.full(m, 1.1)) / 1.1**m
     for statements in ([], [Weight(lambda y: 2.0)]):
-        assert_allclose(indicator(problem, statements, front, front), expected, rtol=0.02)
+        assert_allclose(indicator(problem, statements, front, front), expected, rtol=0.03)
 
 
 @pytest.mark.parametrize("as_function", [False, True])

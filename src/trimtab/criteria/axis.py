@@ -57,7 +57,8 @@ class Axis:
         best = self.warp.forward(np.array([self.origin + self.span * min(high, 0.0)]))[0]
         latent = best - _BEYOND * (10 if self.warp.affine else 1)
         floor = self._scaled(self.warp.inverse(latent[-1:]))[0]
-        low = max(low, self._scaled(0.0) if self.folded else min(floor, min(high, 0.0) - 0.1))
+        floor = -self.origin / self.span if self.folded else min(floor, min(high, 0.0) - 0.1)
+        low = max(low, floor)
         outcomes = np.array([self.lower, self.upper])
         if not self.warp.affine:
             grid = np.concatenate([latent, np.arange(-4, 4.1, 0.5)])
@@ -100,8 +101,8 @@ class Axis:
         shaped = np.isfinite(tilt) & np.isfinite(bend) & (np.abs(np.diff(ends)) > 1e-10)
         return Cells(knots, ends, log_mass[2], np.where(shaped, tilt, 0), np.where(shaped, bend, 0))
 
-    def _scaled(self, cost: Floats | float) -> Floats:
-        return (np.asarray(cost) - self.origin) / self.span
+    def _scaled(self, cost: Floats) -> Floats:
+        return (cost - self.origin) / self.span
 
 
 @dataclass(frozen=True)

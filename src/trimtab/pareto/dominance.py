@@ -17,7 +17,7 @@ def nondominated(costs: Floats) -> Mask:
     [True, True, True, False, False]
     """
     costs = np.asarray(costs, dtype=float)
-    kept = ~np.isnan(costs).any(axis=1)
+    kept: Mask = np.asarray(~np.isnan(costs).any(axis=1))
     known = costs[kept]
     if len(known) > 1 and costs.shape[1] == 1:
         kept[kept] = known[:, 0] == known.min()

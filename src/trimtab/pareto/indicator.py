@@ -14,6 +14,8 @@ from trimtab.pareto.dominance import nondominated
 from trimtab.pareto.measure import BEYOND, Term
 
 _DRAWS = 2**14
+_LEADERS = 16
+_MOST_SAMPLED = 1000  # rows of a front; an even selection stands for more
 _CHUNK = 2**16  # points in memory at once
 _EXACT = {4: 20_000, 5: 1000, 6: 200, 7: 60, 8: 35}  # most points for an exact hypervolume; else 18
 
@@ -36,34 +38,35 @@ def normalised(term: Term) -> Term | None:
     """Return a term with a joint part scaled to a mass of one, or None if it has no mass."""
     start = np.array([[factor.start for factor in term.factors]])
     for corner in (start, start - BEYOND):
-        if (log_mass := _log_dominated(term, corner, 2**10 if term.bell else 2**12)[0]) > -inf:
+        if (log_mass := _sampled(term, corner, 2**10 if term.bell else 2**12)[0]) > -inf:
             return replace(term, log_scale=term.log_scale - log_mass)
     return None
 
 
-def draw(term: Term, corners: Floats, count: int) -> tuple[Floats, Floats]:
+def draw(term: Term, corners: Floats, count: int, alike: bool = True) -> tuple[Floats, Floats]:
     """Return points that each corner dominates, (n, count, m), and their log weights, (n, count).
 
     A corner's weights add up to an estimate of the mass that it dominates. The points come from
     the factors, or from the term's bell one coordinate at a time, by a fixed low-discrepancy rule.
+    If it is `alike` for all corners, they compare well; if not, their errors cancel in a sum.
     """
     n, m = corners.shape
-    shares = _evenly(count, m)
+    shares = _evenly(count if alike else n * count, m).reshape(-1, count, m)
     y = np.empty((n, count, m))
     log_weights = np.full((n, count), term.log_scale - np.log(count))
     guided = term.bell.columns if term.bell else []
     for j, factor in enumerate(term.factors):
         if j not in guided:
-            y[..., j] = factor.quantile(corners[:, j, None], shares[:, j])
+            y[..., j] = factor.quantile(corners[:, j, None], shares[..., j])
             log_weights += factor.log_mass(corners[:, j, None], np.array(inf))
     if bell := term.bell:
         z = np.zeros((n, count, len(guided)))
         for k, j in enumerate(guided):
             centre, std = bell.mean[k] + z @ bell.root[k], bell.root[k, k]
-            low, high = term.factors[j].extent()
-            low = np.clip(corners[:, j, None], low, high)
+            least, high = term.factors[j].extent()
+            low = np.clip(corners[:, j, None], least, high)
             z[..., k], log_mass = _truncated(
-                (low - centre) / std, (high - centre) / std, shares[:, j]
+                (low - centre) / std, (high - centre) / std, shares[..., j]
             )
             y[..., j] = centre + std * z[..., k]
             log_weights += log_mass + np.log(std) - log_pdf(z[..., k])
@@ -80,10 +83,17 @@ def _log_tails(term: Term, costs: Floats) -> Floats:
     )
 
 
-def _log_dominated(term: Term, costs: Floats, most: int = 2**12) -> Floats:
+def _log_dominated(term: Term, costs: Floats) -> Floats:
     if term.joint is None or not len(costs):
         return term.log_scale + _log_tails(term, costs).sum(axis=1)
-    count = int(np.clip(2**19 // len(costs), 32, most))
+    # A rough estimate for every row, and a fine one for those that might be recommended.
+    logs = _sampled(term, costs, max(min(_DRAWS // len(costs), 512), 4))
+    leaders = np.argsort(-logs)[:_LEADERS]
+    logs[leaders] = _sampled(term, costs[leaders], 2 * _DRAWS // _LEADERS)
+    return logs
+
+
+def _sampled(term: Term, costs: Floats, count: int) -> Floats:
     parts = np.array_split(costs, -(-len(costs) * count // _CHUNK))
     return np.concatenate([logsumexp(draw(term, part, count)[1], axis=1) for part in parts])
 
@@ -91,15 +101,12 @@ def _log_dominated(term: Term, costs: Floats, most: int = 2**12) -> Floats:
 def _dominated_together(term: Term, front: Floats) -> float:
     m = front.shape[1]
     if term.joint is not None:
+        front = front[np.argsort(front[:, 0])[:: -(-len(front) // _MOST_SAMPLED)]]
+        y, log_weights = draw(term, front, _DRAWS // len(front), alike=False)
         # Each point that several rows dominate is shared equally among them.
-        total, count = 0.0, max(_DRAWS // len(front), 16)
-        for part in np.array_split(front, -(-(len(front) ** 2) * count // (64 * _CHUNK))):
-            y, log_weights = draw(term, part, count)
-            sharing = np.ones((*y.shape[:2], len(front)), dtype=bool)
-            for j in range(m):
-                sharing &= front[:, j] <= y[..., j, None]
-            total += (np.exp(log_weights) / np.maximum(sharing.sum(axis=2), 1)).sum()
-        return float(total)
+        columns = y.reshape(-1, m).T.copy()
+        sharing = sum((row[:, None] <= columns).all(axis=0) for row in front)
+        return float((np.exp(log_weights.ravel()) / np.maximum(sharing, 1)).sum())
     # Measured by the weight beyond it, each axis is flat again.
     log_tails = _log_tails(term, front)
     log_tails = log_tails[(log_tails > -inf).all(axis=1)]

@@ -294,7 +294,7 @@ class Weight(Statement):
         if isinstance(self.function, _Absent):
             return
         rng = np.random.default_rng(0)
-        values = {name: rng.uniform(*ends, 4096) for name, ends in box.items()}
+        values = {name: rng.uniform(low, high, 4096) for name, (low, high) in box.items()}
         try:
             self.evaluate(values, np.ones(4096, dtype=bool))
         except InputError as error:

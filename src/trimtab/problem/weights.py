@@ -219,7 +219,7 @@ class _Product:
             ]
             meant = (np.abs(y - 0.5) < 0.45)[:, np.logical_not(stated)].all(axis=1)
             with np.errstate(divide="ignore"):
-                total += np.log(weight.evaluate(values, meant))
+                total += np.log(weight.evaluate(values, np.asarray(meant)))
         return total
 
 
