@@ -13,6 +13,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import erfcx
 
 from trimtab.arrays import Floats, Ints
 from trimtab.criteria.axis import Axis
@@ -28,6 +29,20 @@ _LANES = 64  # candidates that go through the boxes together
 # and the logarithm keeps a slope towards the front however sure the model is.
 _FLOOR, _LEFT, _RIGHT = 1e-60, -18.0, 8.3
 _NARROW = 1e-3  # in a cell of fewer standard deviations the closed form cancels: use a trapezoid
+_PER_UNIT, _DEGREE = 16, 7
+
+
+def _mills_series() -> Floats:
+    """Return Taylor series of R(x) = Φ(−x) / φ(x) on a grid: as exact as erfc, and quicker."""
+    x = np.arange(-_LEFT * _PER_UNIT + 1) / _PER_UNIT
+    terms = [np.sqrt(np.pi / 2) * erfcx(x / np.sqrt(2))]
+    terms.append(x * terms[0] - 1)  # R′ = x R − 1
+    for k in range(2, _DEGREE + 1):
+        terms.append((x * terms[-1] + terms[-2]) / k)
+    return np.column_stack(terms)
+
+
+_MILLS = _mills_series()
 
 
 class BoxGain:
@@ -114,7 +129,11 @@ def _tabulate(
                         pdf, cdf = 0.0, 1.0 * (z > 0)
                         if _LEFT < z < _RIGHT:
                             pdf = math.exp(-0.5 * z * z) / math.sqrt(2 * math.pi)
-                            cdf = 0.5 * math.erfc(-z / math.sqrt(2))
+                            row = np.uint64(abs(z) * _PER_UNIT + 0.5)
+                            away, ratio = abs(z) - row / _PER_UNIT, 0.0
+                            for power in range(_DEGREE, -1, -1):
+                                ratio = ratio * away + _MILLS[row, power]
+                            cdf = 1 - pdf * ratio if z > 0 else pdf * ratio
                         h1 = z * cdf + pdf
                         h2 = (z * h1 + cdf) / 2
                         h3 = (z * h2 + h1) / 3

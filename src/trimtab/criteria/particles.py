@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
+from scipy.special import log_ndtr
 
 from trimtab import smc
 from trimtab.arrays import Floats, Ints
@@ -22,7 +23,6 @@ from trimtab.pareto.measure import Term
 _BLUR = 0.03  # added to each latent std, so that designs better than the probes are covered too
 _STEPS = 32
 _PILOT_DRAWS, _PROBES = 16, 48  # draws that rank each probe; most probes kept
-_DRAWS_PER_PARTICLE = 6
 _PULL = 2.5  # half the draws crowd towards the probe, where a dense front leaves the only room
 
 
@@ -51,7 +51,7 @@ class Mixture:
             ]
             knots = axis.knots(factor, np.concatenate(steps))
             z = (axis.ends(knots[1:])[..., None] - mean[:, j]) / np.hypot(std[:, j], _BLUR)
-            log_chance = log_between(z[1] if axis.two_sided else np.array(-inf), z[0])
+            log_chance = log_between(z[1], z[0]) if axis.two_sided else log_ndtr(z[0])
             log_cell = factor.log_mass(knots[:-1], knots[1:])
             logs = np.maximum(log_chance + log_cell[:, None], -1e300)
             below = np.cumsum(np.exp(logs - logs.max(axis=0)), axis=0)
@@ -161,7 +161,9 @@ def sample(
         return np.where(inside, start, -inf), np.where(inside, end, -inf)
 
     size = len(mixture.log_mass)
-    each = 2 * -(-_DRAWS_PER_PARTICLE * count // (2 * size))
+    # With more objectives less is dominated, so that more of the draws count.
+    draws = count * (6 if len(mixture.knots) < 8 else 3)
+    each = 2 * -(-draws // (2 * size))  # half of them pulled
     y, log_weights = mixture.draw(np.repeat(np.arange(size), each), region, rng)
     start, end = path(y)
     alive = (end > -inf) & (log_weights > -1e200)
@@ -169,7 +171,7 @@ def sample(
         return None
     y, log_weights, end, rise = y[alive], log_weights[alive], end[alive], end[alive] - start[alive]
     # One reweighting is the whole sampler if it leaves enough particles; else it goes by stages.
-    direct = smc.effective_size(log_weights + rise) > count / 4
+    direct = smc.effective_size(log_weights + rise) > count / 8
     log_weights = log_weights + direct * rise - np.log(each)
     chosen = smc.resample(smc.normalised(log_weights), count, rng)
     cloud, end = smc.Cloud.even(y[chosen], smc.log_sum(log_weights)), end[chosen]

@@ -36,9 +36,8 @@ class Wish:
         if not self.term.stated:
             return Fate.OPEN
         worst, best = self._outline
-        if self.depth(self.front).max() < 1e-3 * min(
-            (worst.max(axis=0) - best.min(axis=0)).min(), 1
-        ):
+        width = (worst.max(axis=0) - best.min(axis=0)).min()
+        if self.depth(self.front).max() < 1e-3 * min(width, 1):  # touching it is not meeting it
             return Fate.UNREACHABLE
         if len(self.term.stated) < self.front.shape[1]:
             # A wish about some objectives binds as long as it costs anything in the others.
