@@ -8,6 +8,7 @@ constraints. Last, the winner tries other values of its discrete parameters.
 from typing import Protocol
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from trimtab.arrays import Floats, Mask
 from trimtab.search.climb import climb
@@ -51,7 +52,11 @@ def maximise(
     x = x[allowed(domain, x)]
     values = np.nan_to_num(criterion.values(x, _BLUR), nan=-np.inf)
     starts = _spread(x, values, _STARTS)
-    rough, values = search.climb(starts, ~domain.categorical, _BLUR, _ROUGH_STEPS)
+    if not search.walled and not domain.levels.any():  # nothing to blur or round: one climb will do
+        ends = search.climb(starts, domain.levels == 0, 0.0, _FINE_STEPS, radius=0.1)[0]
+        search.consider(np.concatenate([ends, starts, x[:4]]))
+        return search.best
+    rough, values = search.climb(starts, ~domain.categorical, _BLUR, _ROUGH_STEPS, radius=0.1)
     finalists = _spread(domain.snap(rough), values, _FINALISTS)
     ordered = (domain.levels > 1) & ~domain.categorical
     if ordered.any():  # the nearest integer may be on the wrong side of a constraint
@@ -75,6 +80,7 @@ class _Search:
     def __init__(self, criterion: Criterion, domain: Domain, taken: Taken) -> None:
         self.criterion, self.domain, self.taken = criterion, domain, taken
         self.best, self.value = np.empty((0, len(domain.levels))), -np.inf
+        self.walled = criterion.constrained or domain.excess(self.best).shape[1] > 0
 
     def consider(self, x: Floats) -> bool:
         """Return whether one of `x` is a clear improvement."""
@@ -86,11 +92,13 @@ class _Search:
             self.best, self.value = x[[values.argmax()]], values.max()
         return bool(self.value > before + 0.01)
 
-    def climb(self, starts: Floats, free: Mask, blur: float, steps: int) -> tuple[Floats, Floats]:
+    def climb(
+        self, starts: Floats, free: Mask, blur: float, steps: int, radius: float = 0.03
+    ) -> tuple[Floats, Floats]:
         return climb(
             lambda x, rows: self.criterion.slopes(x, blur), self.domain, starts, free, steps=steps,
-            radius=0.1 if blur == _BLUR else 0.03, thickness=blur / 8 + 1e-6,
-            tolerance=5e-3 if blur == _BLUR else 3e-4, margin=2.0,
+            radius=radius, thickness=blur / 8 + 1e-6,
+            tolerance=3e-4 if self.walled and blur < _BLUR else 3e-3, margin=2.0,
         )  # fmt: skip
 
     def polish(self, starts: Floats, close: Floats) -> Floats:
@@ -98,7 +106,7 @@ class _Search:
         free = self.domain.levels == 0
         if not free.any():
             return np.concatenate([starts, close])
-        if self.criterion.constrained or self.domain.excess(starts).size:
+        if self.walled:
             starts = self.climb(starts, free, _FINER, _ROUGH_STEPS)[0]
         x = self.climb(np.concatenate([starts, close]), free, 0.0, _FINE_STEPS)[0]
         return pull_inside(self.domain, x, np.random.default_rng(0), steps=5)
@@ -110,7 +118,7 @@ class _Search:
         free = self.domain.levels == 0
         if free.any():
             x = x[np.argsort(-self.criterion.values(x, _BLUR))[:_STARTS]]
-            x, values = self.climb(x, free, _BLUR, _ROUGH_STEPS // 2)
+            x, values = self.climb(x, free, _BLUR, _ROUGH_STEPS // 2, radius=0.1)
             improved |= self.consider(self.polish(x[np.argsort(-values)[:2]], x[:0]))
         return improved
 
@@ -151,11 +159,9 @@ def _neighbours(domain: Domain, x: Floats, rng: np.random.Generator) -> Floats:
 def _spread(x: Floats, values: Floats, count: int) -> Floats:
     """Return up to `count` good rows, passing over any that is beside a better one."""
     x = x[np.argsort(-values, kind="stable")[: 8 * count]]
-    close = np.abs(x[:, None] - x).max(axis=2) < 0.06
+    apart, left = cdist(x, x, "chebyshev") > 0.06, np.ones(len(x), bool)
     chosen: list[int] = []
-    covered = np.zeros(len(x), bool)
-    for i in range(len(x)):
-        if not covered[i] and len(chosen) < count:
-            chosen.append(i)
-            covered |= close[i]
+    while left.any() and len(chosen) < count:
+        chosen.append(int(left.argmax()))
+        left &= apart[chosen[-1]]
     return x[chosen]

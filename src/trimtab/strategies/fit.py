@@ -6,12 +6,13 @@ be reopened, or asked for a prediction, without changing the designs that follow
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha1
 
 import numpy as np
 
 from trimtab.arrays import Floats, Ints
+from trimtab.problem.definition import Problem
 from trimtab.problem.history import History
 from trimtab.problem.space import Space
 from trimtab.surrogate.crashes import Classifier, fit_classifier
@@ -53,11 +54,16 @@ class Memory:
 
 def digest(history: History) -> Ints:
     """Return a fingerprint of all that a fit depends on."""
-    problem, settled = history.problem, ~history.running
-    hashed = sha1(repr(problem.to_json()).encode(), usedforsecurity=False)
+    settled = ~history.running
+    hashed = sha1(_described(history.problem), usedforsecurity=False)
     for part in (np.arange(len(settled)), history.x, history.outcomes, history.errors):
         hashed.update(part[settled])
     return np.frombuffer(hashed.digest(), np.uint8)
+
+
+@lru_cache(maxsize=4)
+def _described(problem: Problem) -> bytes:
+    return repr(problem.to_json()).encode()
 
 
 class Fit:

@@ -92,7 +92,7 @@ class Models:
 
     def log_survival(self, x: Floats) -> Floats:
         """Return the log probability that a run finishes."""
-        return self._log_chances(x)[:, self._q :].sum(axis=1)
+        return self._log_chances(x)[:, -1] if self._crash else np.zeros(len(x))
 
     def _log_chances(self, x: Floats) -> Floats:
         mean, std = self.processes.predict(x)

@@ -6,6 +6,7 @@ little the first runs say, and all length scales can grow together at little cos
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -43,6 +44,7 @@ def kernel_of(setting: Floats, inputs: Inputs) -> Kernel:
     return Kernel(inputs, int(setting[FAMILY]), theta, shape, bool(setting[LOGGED]))
 
 
+@cache
 def _priors(d: int) -> Floats:
     table = np.array([_PRIORS[min(column, OWN)] for column in range(LEVEL, OWN + d)]).T.copy()
     table[0, 0] = np.log(_TYPICAL_WEIGHT / max(d, 1))  # distances in the cube grow with √d
