@@ -9,7 +9,7 @@ from trimtab.strategies.models import Models
 
 # Nothing is learnt about the metrics where runs crash, so their promise there never fades. The
 # chance of finishing is raised to this power to keep the search from chasing it.
-_CAUTION = 5.0
+_CAUTION = 3.0
 
 
 class Acquisition:

@@ -22,7 +22,6 @@ from trimtab.strategies.stated import Stated
 from trimtab.threads import one_thread
 
 _SAMPLE = 256  # runs enough to tell whether the start is over
-_OWN, _STATED = "models.", "stated."  # prefixes of the cache's keys
 
 
 class Guide(Protocol):
@@ -37,7 +36,7 @@ class Bayes:
     """The default strategy. `guide` takes over from hypervolume once there are answers."""
 
     def __init__(self, guide: Guide) -> None:
-        self._guide, self.stated = guide, Stated()
+        self._guide, self._stated = guide, Stated()
         # Only `propose` writes the memory, so looking at the models changes no later design.
         self._memory: Mapping[str, Floats] = {}
         self._fit: Fit | None = None
@@ -53,8 +52,6 @@ class Bayes:
 
     def propose(self, history: History, count: int, rng: np.random.Generator) -> Floats:
         space = history.problem.space
-        if not len(space.levels):
-            raise Exhausted("This study has no parameters to vary: add its alternatives instead.")
         taken = Taken(space, history.x)
         with one_thread():
             x = self._start(history, count, taken, rng)
@@ -68,15 +65,10 @@ class Bayes:
         raise Exhausted("Every allowed design has been run or is running.")
 
     def cache(self) -> dict[str, Floats]:
-        parts = {_OWN: self._memory, _STATED: self.stated.cache()}
-        return {prefix + key: part[key] for prefix, part in parts.items() for key in part}
+        return dict(self._memory)
 
     def restore(self, cache: Mapping[str, Floats]) -> None:
-        def part(prefix: str) -> dict[str, Floats]:
-            return {key[len(prefix) :]: cache[key] for key in cache if key.startswith(prefix)}
-
-        self._memory, self._fit, self._latest = part(_OWN), None, None
-        self.stated.restore(part(_STATED))
+        self._memory, self._fit, self._latest = cache, None, None
 
     def _fitted(self, history: History) -> Fit:
         fingerprint, problem = digest(history), history.problem
@@ -114,7 +106,7 @@ class Bayes:
                 models = models.believing(latest)
             gain, seeds = None, fit.x[fit.inside]
             if len(models.incumbents):
-                source = self._guide if history.guided else self.stated
+                source = self._guide if history.guided else self._stated
                 gain, seeds = source.gain(history, models, rng)
             latest = maximise(Acquisition(models, gain), space, seeds, taken, rng)
             if not len(latest):

@@ -10,6 +10,7 @@ from trimtab.surrogate.likelihood import NOISY
 from trimtab.surrogate.screening import TWIN, twins
 
 _NEGLIGIBLE, _CRASH_COST = 1e-5, 0.02  # in units of a metric's spread
+_SAFE = 0.6  # the least chance of finishing for a run that only looks around
 
 
 def noise_check(models: Models, taken: Taken, flying: Floats) -> Floats:
@@ -43,7 +44,7 @@ def checked(models: Models, x: Floats, run: int, taken: Taken, rng: np.random.Ge
     ):
         return x
     others = taken.open_designs(64, rng)
-    others = others[models.log_survival(others) > np.log(0.9)]
+    others = others[models.log_survival(others) > np.log(_SAFE)]
     return farthest(models.problem.space, others, taken) if len(others) else x
 
 

@@ -6,7 +6,7 @@ front together with the results so far.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -71,12 +71,6 @@ class Stated:
 
         gain = improvement.expected_improvement(axes, terms, frame.scale(reached), probes, rng)
         return improvement.cautious(gain, caution), starts
-
-    def cache(self) -> dict[str, Floats]:
-        return {}
-
-    def restore(self, cache: Mapping[str, Floats]) -> None:
-        pass
 
 
 def log_dominated_weight(
