@@ -142,3 +142,13 @@ def test_predictions_come_in_the_users_directions():
     assert [each.mean for each in found.values()] == pytest.approx([1.5, 4.5, 0.25], abs=0.01)
     assert all(each.low <= each.mean <= each.high for each in found.values())
     assert study.best().trial.params["x"] >= 1
+
+
+def test_hypervolume_is_the_dominated_share_of_a_stated_box():
+    study = tt.Study({}, {"mass": "minimize", "range": "maximize"})
+    study.prefer(tt.Within({"mass": (0, 10), "range": (0, 10)}))
+    for mass, reach in [(2, 5), (6, 8)]:
+        study.add({}, {"mass": mass, "range": reach})
+    assert [study.hypervolume(runs) for runs in (0, 1, 2)] == pytest.approx([0, 0.4, 0.52])
+    study.best()
+    assert study.status().hypervolume == pytest.approx(0.52)

@@ -38,6 +38,8 @@ def status(path: StudyPath, as_json: AsJson = False) -> None:
     lines["Answers"] = f"{sum(state.answers.values()):,}{f' ({by_whom})' * bool(by_whom)}"
     if state.statements:
         lines["Stated"] = "; ".join(state.statements)
+        if state.hypervolume is not None and state.current:
+            lines["Reached"] = f"the runs dominate {100 * state.hypervolume:.3g}% of the weight"
     if state.best:
         lines["Best"] = views.summary(state.best, problem)
     if state.feasible and not (state.best and state.current):

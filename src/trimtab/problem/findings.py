@@ -196,3 +196,4 @@ class Status:
     best: Trial | None
     current: bool  # no run, answer or statement has come since `best` and `notes`
     notes: list[str]
+    hypervolume: float | None  # under a statement: the share of its weight that is dominated

@@ -111,6 +111,16 @@ class Designs:
         costs, front = self.problem.costs(y), self.problem.costs(self.front)
         return log_dominated_weight(self.problem, self.history.statements, costs, front)
 
+    def hypervolume(self, runs: int | None = None) -> float:
+        """Return the share of the weight that the feasible runs, of the first `runs`, dominate."""
+        from trimtab.strategies.stated import indicator
+
+        ids = self.feasible if runs is None else self.feasible[self.feasible < runs]
+        if not len(ids):
+            return 0.0
+        costs, front = self.problem.costs(self.y[ids]), self.problem.costs(self.front)
+        return float(indicator(self.problem, self.history.statements, costs, front))
+
 
 def spaced(count: int, most: int) -> Ints:
     """Return at most `most` evenly spaced indices below `count`."""

@@ -131,7 +131,7 @@ class Advisor:
         others = 1 + np.argsort(-wins[1:], kind="stable")[:_RUNNERS_UP]
         trial = self.history.runs.trial
         if expert is None:
-            overview.remember(self.ledger, int(ranking.ids[0]), self._notes())
+            overview.remember(self.ledger, int(ranking.ids[0]), self._notes(), self._progress())
         runners_up = [RunnerUp(trial(ranking.ids[i]), chances[i]) for i in others]
         basis = self._basis(expert)
         return Recommendation(trial(ranking.ids[0]), chances[0], runners_up, basis, self.problem)
@@ -178,6 +178,11 @@ class Advisor:
         return " and ".join(grounds) or (
             "no preference given yet, so this is the balanced compromise that the prior favours"
         )
+
+    def _progress(self) -> float | None:
+        if self._by_statement and len(self.designs.feasible) <= _CONTENDERS:
+            return self.designs.hypervolume()
+        return None
 
     def _notes(self) -> list[str]:
         designs, problem = self.designs, self.problem

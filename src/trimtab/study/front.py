@@ -176,6 +176,12 @@ class Study:
         return self.ledger.trials(overview.pareto_ids(self.ledger))
 
     @_locked
+    def hypervolume(self, runs: int | None = None) -> float:
+        """Return the share of the stated (or else flat) weight that the first `runs` dominate."""
+        count = None if runs is None else whole(runs, "runs", least=0)
+        return self.ledger.planner.designs(self.ledger.history()).hypervolume(count)
+
+    @_locked
     def predict(self, params: Mapping[str, Any]) -> dict[str, findings.Estimate]:
         """Predict each objective and constrained quantity for a design."""
         return overview.predict(self.ledger, params)

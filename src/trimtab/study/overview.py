@@ -33,12 +33,14 @@ def status(ledger: Ledger) -> Status:
         best=runs.trial(best) if 0 <= best < len(runs) and history.feasible[best] else None,
         current=str(summary.get("stamp")) == _stamp(ledger),
         notes=summary["notes"].tolist() if summary else [],
+        hypervolume=next(iter(summary.get("hypervolume", np.empty(0)).tolist()), None),
     )
 
 
-def remember(ledger: Ledger, best: int, notes: Sequence[str]) -> None:
+def remember(ledger: Ledger, best: int, notes: Sequence[str], hypervolume: float | None) -> None:
     """Keep conclusions for `status`, which must not wait for the numerics to load."""
     summary = {"best": np.array(best), "stamp": np.array(_stamp(ledger))}
+    summary["hypervolume"] = np.array([] if hypervolume is None else [hypervolume])
     summary["notes"] = np.array(notes, dtype=str)
     kept = ledger.store.cached("summary")
     if not kept or any(not np.array_equal(kept[name], summary[name]) for name in summary):
