@@ -124,7 +124,7 @@ def million(folder):
 
 
 def main():
-    options = parser(__doc__, NAMES, seeds=5, peers=False)
+    options = parser(__doc__, NAMES, seeds=3, peers=False)
     options.add_argument("--million", action="store_true")
     args = options.parse_args()
     with tempfile.TemporaryDirectory() as folder:

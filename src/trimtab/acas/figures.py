@@ -86,6 +86,7 @@ def encounter_figure(
                     y=altitude[step],
                     text=NAMES[advisory[step]],
                     font={"color": colour},
+                    bgcolor="white",
                     ax=0,
                     ay=35 if k % 2 else -35,
                     row=1,
