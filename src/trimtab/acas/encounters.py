@@ -11,8 +11,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self, TypeVar
 
+import numba
 import numpy as np
-from loky import cpu_count
 
 from trimtab.acas import generator, tracking
 from trimtab.acas.advisories import ACCELERATION, CLEAR, KNOT
@@ -71,7 +71,8 @@ class Encounters:
     ) -> None:
         self.count = _whole("The number of encounters", count, FEWEST, MOST)
         self.seed = _whole("The seed", seed, 0, 2**63 - 1)
-        self.threads = cpu_count() if threads is None else _whole("threads", threads, 1, 4096)
+        cores = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+        self.threads = _whole("threads", cores if threads is None else threads, 1, 4096)
         self._draw = generator.draw if model is None else LincolnModel.read(model).draw
         self._kept: dict[int, Block] = {}
 

@@ -49,7 +49,7 @@ class Evolution:
         return self._next_generation(history) if len(history) % size else self._generations[-1]
 
     def cache(self) -> dict[str, Floats]:
-        """Return nothing: selecting again takes less time than reading the runs does."""
+        """Return nothing: selecting again takes a few seconds even for a million runs."""
         return {}
 
     def restore(self, cache: Mapping[str, Floats]) -> None:
