@@ -2,7 +2,7 @@
 
 Each optimizer runs in a process of its own, warmed up on a toy problem so that imports and
 compilation are not counted. It is given a Latin hypercube of runs and takes up to 10 steps.
-A step is cut off at 60 CPU seconds or 4 GB. Peers named in --peers are timed in the same run
+A step is cut off at 60 CPU seconds or 8 GB. Peers named in --peers are timed in the same run
 and stored; the others show their stored times, marked *. Needs Linux or macOS.
 """
 
@@ -31,7 +31,7 @@ CASES = (
 )  # fmt: skip
 PEERS = ("egobox", "optuna", "ax")
 VARIANTS = ("plain", "disk", "stated", "answers")
-CUT_OFF_SECONDS, CUT_OFF_BYTES = 60, 4 * 2**30
+CUT_OFF_SECONDS, CUT_OFF_BYTES = 60, 8 * 2**30
 PATIENCE_SECONDS = 15  # no further step is begun after this long
 THREAD_SETTINGS = ("OMP", "OPENBLAS", "MKL", "RAYON", "NUMBA")
 

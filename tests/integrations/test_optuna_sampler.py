@@ -99,16 +99,11 @@ def test_takes_over_an_existing_study_with_failed_pruned_fixed_and_running_trial
 
 def test_trials_in_flight_differ_even_between_samplers():
     study = new_study()
-    study.optimize(bowl, n_trials=7)
-    points = []
-    for k in range(4):
-        if k == 2:  # as another process would
-            study.sampler = TrimtabSampler(seed=0)
-        trial = study.ask()
-        bowl(trial)
-        points.append((trial.params["x"], np.log10(trial.params["y"])))
-    distances = np.linalg.norm(np.array(points)[:, None] - points, axis=2)
-    assert distances[np.triu_indices(4, 1)].min() > 1e-3
+    study.optimize(lambda trial: trial.suggest_int("ribs", 0, 11), n_trials=6)
+    for _ in range(6):
+        study.sampler = TrimtabSampler(seed=0)  # as in another process
+        study.ask().suggest_int("ribs", 0, 11)
+    assert sorted(trial.params["ribs"] for trial in study.trials) == list(range(12))
 
 
 def test_the_same_seed_gives_the_same_trials():
