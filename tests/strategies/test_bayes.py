@@ -70,23 +70,32 @@ def test_a_parameter_that_past_runs_held_fixed_is_explored():
     assert miss(run(study, bowl, 8)) < 0.02
 
 
-@pytest.mark.parametrize(("f_scale", "g_scale", "shift"), [(1e15, 1e-15, 0), (1e-12, 1e9, 300)])
-def test_designs_do_not_depend_on_the_units_of_metrics(f_scale, g_scale, shift):
-    def scaled(p):
-        f, g = rivals(p).values()
-        return {"f": f_scale * (f + shift), "g": g_scale * (g - shift)}
+def in_units(count, past=0, f_unit=1.0, g_unit=1.0, a_unit=1.0, zero=0.0):
+    """Return the next designs, in plain units, of a study that is set in other units."""
 
-    limit = f"f <= {f_scale * (1.2 + shift)!r}"
-    plain = run(tt.Study(SQUARE, TWO, ["f <= 1.2"], seed=1), rivals, 9)
-    assert_allclose(run(tt.Study(SQUARE, TWO, [limit], seed=1), scaled, 9), plain, atol=1e-4)
+    def simulate(p):
+        f, g = rivals(p | {"a": p["a"] / a_unit - 1}).values()
+        return {"f": f_unit * (f + zero), "g": g_unit * (g - zero)}
+
+    parameters = {"a": tt.Float(a_unit, 2 * a_unit), "b": tt.Float(0, 1)}
+    study = tt.Study(parameters, TWO, [f"f <= {f_unit * (1.2 + zero)!r}"], seed=1)
+    for a, b in np.random.default_rng(0).random((past, 2)):
+        params = {"a": a_unit * (1 + a), "b": b}
+        study.add(params, simulate(params))
+    return run(study, simulate, count) / [a_unit, 1]
 
 
-def test_designs_do_not_depend_on_the_units_of_parameters():
-    def designs(unit):
-        study = tt.Study({"a": tt.Float(unit, 3 * unit), "b": tt.Float(0, 1)}, TWO, seed=2)
-        return run(study, lambda p: rivals(p | {"a": p["a"] / unit - 1.5}), 9) / [unit, 1]
+def test_whole_studies_agree_under_units_that_round_nothing():
+    scaled = in_units(12, f_unit=2.0**50, g_unit=2.0**-50, a_unit=2.0**-30)
+    assert_allclose(scaled, in_units(12), atol=1e-9)
 
-    assert_allclose(designs(1e-9), designs(1e7), atol=1e-4)
+
+@pytest.mark.parametrize(
+    "units", [{"f_unit": 1e15, "g_unit": 1e-15}, {"f_unit": 1e-12, "zero": 300}, {"a_unit": 1e7}]
+)
+def test_the_next_design_does_not_depend_on_units(units):
+    # One step only: over several, differences in rounding grow.
+    assert_allclose(in_units(1, past=7, **units), in_units(1, past=7), atol=2e-3)
 
 
 def test_maximising_is_minimising_the_negative():
