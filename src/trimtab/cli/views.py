@@ -9,14 +9,10 @@ from trimtab.cli.output import say, show_json, show_table
 from trimtab.errors import NothingFeasible
 from trimtab.problem.answers import Answer, Question
 from trimtab.problem.definition import Problem
-from trimtab.problem.display import listing, number, percent, quantity
+from trimtab.problem.display import listing, number, percent, quantity, with_unit
 from trimtab.problem.findings import Recommendation, Tradeoffs
 from trimtab.problem.runs import Trial
 from trimtab.study import Study
-
-
-def titled(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name
 
 
 def trial_json(trial: Trial) -> dict[str, Any]:
@@ -71,7 +67,7 @@ def show_trials(trials: Iterable[Trial], problem: Problem) -> None:
     for trial in trials:
         values = trial.metrics | trial.params
         rows.append([trial.id, *(quantity(values.get(n, "")) for n in [*described, *named])])
-    header = ["run", *(titled(name, each.unit) for name, each in described.items()), *named]
+    header = ["run", *(with_unit(name, each.unit) for name, each in described.items()), *named]
     show_table(header, rows, "r" * (1 + len(described)))
 
 
@@ -97,10 +93,10 @@ def show_recommendation(best: Recommendation) -> None:
     rows = [["chance of being preferred", *map(percent, chances), ""]]
     for name, objective in problem.objectives.items():
         values = (quantity(each.metrics.get(name, ""), digits=5) for each in trials)
-        rows.append([titled(name, objective.unit), *values, objective.direction])
+        rows.append([with_unit(name, objective.unit), *values, objective.direction])
     for name, parameter in problem.parameters.items():
         values = (quantity(each.params[name], digits=5) for each in trials)
-        rows.append([titled(name, parameter.unit), *values, ""])
+        rows.append([with_unit(name, parameter.unit), *values, ""])
     if not problem.parameters:  # then the table's other columns say what the design is
         for name in [name for name in trial.metrics if name not in problem.objectives][:30]:
             values = (quantity(each.metrics.get(name, ""), digits=6)[:40] for each in trials)
@@ -139,5 +135,5 @@ def show_question(question: Question, names: Iterable[str | None] = (None, None)
     for line in question.lines():
         verdict = f"{line.better.upper()} is better" if line.better else ""
         verdict = verdict or ("your call" if line.difference else "same")
-        rows.append([titled(line.name, line.unit), line.a, line.b, line.difference, verdict])
+        rows.append([with_unit(line.name, line.unit), line.a, line.b, line.difference, verdict])
     show_table(["", *titles, "B - A", ""], rows, "lrrr")

@@ -13,8 +13,8 @@ from trimtab.arrays import Floats, Ints, Mask
 from trimtab.errors import TrimtabError
 from trimtab.problem.answers import Answer
 from trimtab.problem.definition import Problem
+from trimtab.problem.display import with_unit
 from trimtab.problem.findings import Fit, Outlook, Panel, Recommendation, Status, Tradeoffs
-from trimtab.problem.notebook import with_unit
 from trimtab.problem.runs import Trial
 from trimtab.problem.statements import Statement
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from trimtab.errors import InputError
 from trimtab.problem.checks import label
-from trimtab.problem.display import columns, digits_apart, number
+from trimtab.problem.display import columns, digits_apart, number, with_unit
 from trimtab.problem.objectives import Objective
 
 CHOICES = ("a", "b", "tie", "skip")
@@ -92,8 +92,7 @@ class Question:
 
     def __str__(self) -> str:
         rows = [
-            (f"{r.name} ({r.unit})" if r.unit else r.name, r.a, r.b, r.difference, r.direction)
-            for r in self.lines()
+            (with_unit(r.name, r.unit), r.a, r.b, r.difference, r.direction) for r in self.lines()
         ]
         return "Which do you prefer?\n" + columns([("", *self.titles, "B - A", ""), *rows])
 

@@ -19,6 +19,10 @@ def quantity(value: Any, unit: str = "", digits: int = 4) -> str:
     return f"{text} {unit}" if unit else text
 
 
+def with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
 def digits_apart(a: float, b: float) -> int:
     """Return enough significant digits to show that two numbers differ, if they do."""
     return next((d for d in range(4, 18) if number(a, d) != number(b, d)), 4)

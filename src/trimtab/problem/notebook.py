@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
-from trimtab.problem.display import listing, percent, quantity
+from trimtab.problem.display import listing, percent, quantity, with_unit
 from trimtab.problem.parameters import Choice, Parameter
 
 if TYPE_CHECKING:
@@ -62,10 +62,6 @@ def study_html(problem: Problem, status: Status) -> str:
         notes.insert(0, f"{when}: run {best.id}, {listing(best.metrics, problem.objectives)}")
     table = _table(("name", "role", "meaning"), rows)
     return _FRAME.format(_text(counts, "strong") + table + "".join(map(_text, notes)))
-
-
-def with_unit(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name
 
 
 def domain(parameter: Parameter) -> str:
