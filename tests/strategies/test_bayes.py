@@ -266,3 +266,13 @@ def test_a_target_is_hit():
     study = tt.Study(SQUARE, {"y": tt.Objective("target", target=0.2)}, seed=0)
     run(study, bowl, 14)
     assert study.best().trial.metrics["y"] == pytest.approx(0.2, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_runs_in_flight_are_never_near_copies(seed):
+    study = tt.Study({"x": tt.Float(-2, 2), "y": tt.Float(-3, 1)}, {"f": "minimize"}, seed=seed)
+    for _ in range(7):
+        trial = study.ask()
+        study.tell(trial, {"f": (trial.params["x"] - 0.7) ** 2 + (trial.params["y"] + 1) ** 2})
+    x = np.array([list(trial.params.values()) for trial in study.ask(6)]) / 4
+    assert (np.abs(x[:, None] - x).max(axis=2) + np.eye(6)).min() >= 1e-3

@@ -30,7 +30,7 @@ def ask(
 ) -> None:
     """Get the next design to try by hand."""
     from trimtab.cli import views
-    from trimtab.problem.display import quantity
+    from trimtab.problem.display import quantity, with_unit
     from trimtab.studyfile import open_study
 
     study = open_study(path, write=not pending)
@@ -44,7 +44,7 @@ def ask(
     elif not trials:
         say("No design awaits a result.")
     else:
-        header = ["run", *(views.titled(name, p.unit) for name, p in study.parameters.items())]
+        header = ["run", *(with_unit(name, p.unit) for name, p in study.parameters.items())]
         rows = [[t.id, *(quantity(v, digits=6) for v in t.params.values())] for t in trials]
         show_table(header, rows, "r" * len(header))
         metrics = " ".join(f"{quoted(name)}=..." for name in study.ledger.problem.metric_names)
@@ -102,8 +102,7 @@ def enqueue(path: StudyPath, design: Design) -> None:
 
 def predict(path: StudyPath, design: Design, as_json: AsJson = False) -> None:
     """Predict the results of a design without running it."""
-    from trimtab.cli.views import titled
-    from trimtab.problem.display import number
+    from trimtab.problem.display import number, with_unit
     from trimtab.studyfile import open_study
 
     study = open_study(path)
@@ -113,7 +112,11 @@ def predict(path: StudyPath, design: Design, as_json: AsJson = False) -> None:
         return
     units = {name: objective.unit for name, objective in study.objectives.items()}
     rows = [
-        [titled(name, units.get(name, "")), number(e.mean), f"{number(e.low)} to {number(e.high)}"]
+        [
+            with_unit(name, units.get(name, "")),
+            number(e.mean),
+            f"{number(e.low)} to {number(e.high)}",
+        ]
         for name, e in estimates.items()
     ]
     show_table(["", "predicted", "90% interval"], rows, "lrr")

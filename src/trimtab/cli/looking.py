@@ -158,7 +158,7 @@ def experts(path: StudyPath, as_json: AsJson = False) -> None:
 
 def _show_panel(panel: Panel) -> None:
     from trimtab.cli import views
-    from trimtab.problem.display import listing, percent, quantity
+    from trimtab.problem.display import listing, percent, quantity, with_unit
 
     problem = panel.best.problem
     total = sum(view.answers for view in panel.views.values())
@@ -168,7 +168,7 @@ def _show_panel(panel: Panel) -> None:
         + [quantity(choice.trial.metrics[objective]) for objective in problem.objectives]
         for name, count, choice in [*choices, ("(the group)", total, panel.best)]
     ]
-    titles = [views.titled(name, each.unit) for name, each in problem.objectives.items()]
+    titles = [with_unit(name, each.unit) for name, each in problem.objectives.items()]
     show_table(
         ["expert", "answers", "prefers", "chance", *titles], rows, "lrlr" + "r" * len(titles)
     )

@@ -35,7 +35,7 @@ def check(
 ) -> None:
     """Check a study file and try one run. Nothing is recorded."""
     from trimtab.cli import views
-    from trimtab.problem.display import counted, listing, quantity
+    from trimtab.problem.display import counted, listing, quantity, with_unit
     from trimtab.runners import Command
     from trimtab.runners.durations import in_words
     from trimtab.studyfile import open_study, read_study_file
@@ -73,7 +73,7 @@ def check(
         return
     say(f"The simulator works. It took {in_words(seconds)}.\n")
     rows = [
-        [views.titled(name, each.unit), quantity(metrics[name], digits=6), each.direction]
+        [with_unit(name, each.unit), quantity(metrics[name], digits=6), each.direction]
         for name, each in problem.objectives.items()
     ]
     show_table(["objective", "value", ""], rows, "lr")

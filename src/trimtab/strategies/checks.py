@@ -10,6 +10,7 @@ from trimtab.surrogate.likelihood import NOISY
 from trimtab.surrogate.screening import TWIN, twins
 
 _NEGLIGIBLE, _CRASH_COST = 1e-5, 0.02  # in units of a metric's spread
+_CROWDED = 1e-3  # in the unit cube: two runs this close teach no more than one
 _SAFE = 0.6  # the least chance of finishing for a run that only looks around
 
 
@@ -33,15 +34,15 @@ def noise_check(models: Models, taken: Taken, flying: Floats) -> Floats:
 
 
 def checked(models: Models, x: Floats, run: int, taken: Taken, rng: np.random.Generator) -> Floats:
-    """Return the design `x`, or one far from all others if `x` promises too little.
+    """Return the design `x`, or one far from all others if `x` promises too little or is in flight.
 
     A risk of crashing raises the bar. So does an odd `run` number: models that see nothing left
     to gain may be wrong, so every other run then looks elsewhere.
     """
     risk = -float(np.expm1(models.log_survival(x)[0]))
-    if not _promises_nothing(
-        models, x, _NEGLIGIBLE * (run % 2) + _CRASH_COST * max(risk - 0.05, 0)
-    ):
+    negligible = _NEGLIGIBLE * (run % 2) + _CRASH_COST * max(risk - 0.05, 0)
+    crowded = (np.abs(models.flying - x).max(axis=1) < _CROWDED).any()
+    if not crowded and not _promises_nothing(models, x, negligible):
         return x
     others = taken.open_designs(64, rng)
     others = others[models.log_survival(others) > np.log(_SAFE)]

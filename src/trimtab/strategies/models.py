@@ -63,6 +63,11 @@ class Models:
             members = [member.believing(x) if len(x) else member for member in self._members]
         return Processes(members + self._crash)
 
+    @property
+    def flying(self) -> Floats:
+        """The designs of the runs in flight."""
+        return self._history_x[self._running]
+
     def latent(self, x: Floats) -> tuple[Floats, Floats]:
         """Return the mean and standard deviation of the warped outcomes, each (n, q)."""
         mean, std = self.processes.predict(x)
@@ -119,7 +124,7 @@ class Models:
         observed = self._results.copy()
         observed[: len(self.fit.codes)][self.fit.codes] = np.nan
         with one_thread():
-            observed[self._running] = self.centre(self._history_x[self._running])
+            observed[self._running] = self.centre(self.flying)
             return self._smoothed(self._history_x, observed, self.noisy)
 
     def _smoothed(self, x: Floats, outcomes: Floats, which: ArrayLike) -> Floats:
@@ -135,7 +140,7 @@ class Models:
             fit.x, fit.outcomes.copy(), [each.smoothed for each in fit.metrics]
         )
         met = fit.inside & (problem.violation(outcomes) <= 0).all(axis=1)
-        flying = self._history_x[self._running]
+        flying = self.flying
         latent = self.settled.mean(flying)
         hoped = self.shortfall(latent) <= 0
         x = np.concatenate([fit.x[met], flying[hoped]])
