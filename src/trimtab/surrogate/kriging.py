@@ -131,8 +131,9 @@ def evidence(
     are in the order of `np.triu_indices(n, 1)`.
     Where its entry in `variances` is zero the process variance is profiled out.
 
-    `out` (k, d + 3) gets the derivatives by log θ, by log shape and by log variance, then the value,
-    −inf if C is singular. `by_z` and `by_noise` are (k, n). The rest come from `evidence_room`.
+    `out` (k, d + 3) gets the derivatives by log θ, by log shape and by log variance, then the
+    value, −inf if C is singular. `by_z` and `by_noise` are (k, n). The rest come from
+    `evidence_room`.
     """
     k, n = z.shape
     d, pairs = squares.shape[1], squares.shape[2]
@@ -216,8 +217,8 @@ def _solve(factor: Floats, vectors: Floats, count: int, transpose: bool, sizes: 
     sizes[0], sizes[1] = len(factor), count
     n, left = sizes.ctypes.data, _L.ctypes.data
     _trsm(
-        left, left, (_T if transpose else _N).ctypes.data, _N.ctypes.data, n, n + np.uintp(4), _ONE.ctypes.data,
-        factor.ctypes.data, n, vectors.ctypes.data, n,
+        left, left, (_T if transpose else _N).ctypes.data, _N.ctypes.data, n, n + np.uintp(4),
+        _ONE.ctypes.data, factor.ctypes.data, n, vectors.ctypes.data, n,
     )  # fmt: skip
 
 
