@@ -37,7 +37,7 @@ def ease(differences: Floats) -> Floats:
     """Return a factor up to 1 that marks down pairs which differ in many objectives at once."""
     sizes = np.abs(differences)
     noticeable = np.minimum(sizes / (0.05 * sizes.max(axis=1, keepdims=True) + 1e-300), 1.0)
-    return 1 / (1 + 0.15 * np.maximum(noticeable.sum(axis=1) - _COMFORTABLE, 0.0))
+    return 1 / (1 + 0.4 * np.maximum(noticeable.sum(axis=1) - _COMFORTABLE, 0.0))
 
 
 def best_pair(minds: Minds, a: Floats, b: Floats, choices: Sequence[Floats], bonus: Floats) -> int:

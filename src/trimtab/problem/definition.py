@@ -13,7 +13,7 @@ import numpy as np
 
 from trimtab.arrays import Floats
 from trimtab.errors import InputError
-from trimtab.problem.checks import finite, label, one_of, within_limit
+from trimtab.problem.checks import finite, label, within_limit
 from trimtab.problem.constraints import Constraint, parse_constraint
 from trimtab.problem.objectives import Objective
 from trimtab.problem.parameters import Parameter, parameter_from_json, parameter_to_json
@@ -118,9 +118,6 @@ class Problem:
 
     def named(self, raw: Floats) -> dict[str, float]:
         return dict(zip(self.objectives, raw.tolist(), strict=True))
-
-    def objective_index(self, name: str) -> int:
-        return list(self.objectives).index(one_of(name, self.objectives, "objective"))
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -21,8 +21,8 @@ def noise_check(models: Models, taken: Taken, flying: Floats) -> Floats:
     best result or the best posterior mean. A study needs it once.
     """
     fit, space = models.fit, models.problem.space
-    suspected = [metric.doubtful for metric in fit.metrics] & (fit.memory.settings[:, NOISY] > 0)
-    suspected = np.flatnonzero(suspected[: len(models.problem.objectives)])
+    twice = [metric.doubtful for metric in fit.metrics] & (fit.memory.settings[:, NOISY] > 0)
+    suspected = np.flatnonzero(twice[: len(models.problem.objectives)])
     both = np.concatenate([fit.x, flying])
     if not len(suspected) or len(twins(both)[0]):
         return fit.x[:0]

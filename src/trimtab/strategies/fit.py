@@ -57,7 +57,7 @@ def digest(history: History) -> Ints:
     settled = ~history.running
     hashed = sha1(_described(history.problem), usedforsecurity=False)
     for part in (np.arange(len(settled)), history.x, history.outcomes, history.errors):
-        hashed.update(part[settled])
+        hashed.update(part[settled].data)
     return np.frombuffer(hashed.digest(), np.uint8)
 
 

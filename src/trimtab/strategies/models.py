@@ -109,12 +109,6 @@ class Models:
         lower, upper, _ = self.limits
         return np.maximum(np.maximum(lower - latent, latent - upper), 0.0).sum(axis=1)
 
-    @property
-    def suspect(self) -> Mask:
-        """The runs in which some outcome looks like an error code."""
-        codes = self.fit.codes.any(axis=1)
-        return np.concatenate([codes, np.zeros(len(self._results) - len(codes), bool)])
-
     @cached_property
     def observed(self) -> Floats:
         """(n, q) by run: the results, with posterior means for noisy metrics and runs in flight.

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 from trimtab.arrays import Floats
 from trimtab.errors import InputError
@@ -31,17 +31,16 @@ if TYPE_CHECKING:
 
 File = str | os.PathLike[str]
 Design = Trial | Mapping[str, float]
-P = ParamSpec("P")
-R = TypeVar("R")
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-def _locked(method: Callable[Concatenate[Study, P], R]) -> Callable[Concatenate[Study, P], R]:
+def _locked(method: Method) -> Method:
     @wraps(method)
-    def call(study: Study, /, *args: P.args, **options: P.kwargs) -> R:
+    def call(study: Study, /, *args: Any, **options: Any) -> Any:
         with study.ledger.store.lock:
             return method(study, *args, **options)
 
-    return call
+    return cast(Method, call)
 
 
 class Study:
