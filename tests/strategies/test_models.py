@@ -44,7 +44,7 @@ def test_observed_follows_the_history_row_by_row():
     expected = np.column_stack([f, g])
     expected[1], expected[4, 1] = np.nan, np.nan
     assert_allclose(models.observed, expected, atol=1e-4)
-    assert np.flatnonzero(np.isnan(models.observed).any(axis=1)).tolist() == [4]
+    assert np.argwhere(models.fit.codes).tolist() == [[4, 1]]
     assert models.latent(x[:1])[1].max() < 1e-3
     assert np.isnan(models.leave_one_out()[1][:, 0]).tolist() == [i in (0, 1, 3) for i in range(12)]
 
