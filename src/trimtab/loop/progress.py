@@ -47,6 +47,7 @@ class Lines(Silent):
         self._start = self._updated = time.monotonic()
         self._standing = Standing(0)
         self._best: str | None = None
+        self._best_cost = 0.0
         self._best_due, self._best_at = self._start + _LINE_EVERY, -1
         self._line_due, self._line_at = -math.inf, -1
         self._failures, self._failure_due = 0, -math.inf
@@ -74,8 +75,10 @@ class Lines(Silent):
             self._best_at = self._standing.spent
             with suppress(TrimtabError):
                 self._best = self._headline()
-            cost = time.monotonic() - self._updated
-            self._best_due = time.monotonic() + max(_LINE_EVERY, min(20 * cost, 60))
+            # The lesser of two costs, since one may have included compilation.
+            before, self._best_cost = self._best_cost, time.monotonic() - self._updated
+            pause = min(20 * min(before, self._best_cost), 60)
+            self._best_due = time.monotonic() + max(_LINE_EVERY, pause)
 
     def _counts(self, *, ended: bool = False) -> str:
         standing, now = self._standing, time.monotonic()
