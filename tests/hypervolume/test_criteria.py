@@ -6,11 +6,12 @@ import moocore
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import erfcx, ndtr
 from scipy.stats import multivariate_normal, norm
 
 from trimtab.criteria import improvement
 from trimtab.criteria.axis import Axis
-from trimtab.normal import log_gain
+from trimtab.normal import log_pdf
 from trimtab.pareto.measure import Factor, Piece, Term
 from trimtab.surrogate.warps import AffineWarp, standardising_warp
 
@@ -44,6 +45,16 @@ AXES = {
 }
 MEAN = np.array([[-0.5, 0.2], [0.6, -0.9], [-1.0, 1.5], [0.1, 0.1]])
 STD = np.array([[0.4, 0.15], [0.9, 0.3], [0.05, 0.6], [0.12, 0.2]])
+
+
+def log_gain(z):
+    """Return log(z Φ(z) + φ(z)), the closed form of expected improvement."""
+    left, right = np.minimum(z, -1.0), np.maximum(z, -1.0)
+    # On the left the two terms cancel: factor φ out, and past −1000 use the asymptote φ / z².
+    near = np.maximum(left, -1e3)
+    factor = np.log1p(near * np.sqrt(np.pi / 2) * erfcx(-near / np.sqrt(2)))
+    tail = log_pdf(left) + factor - 2 * np.log(left / near)
+    return np.where(z < -1.0, tail, np.log(right * ndtr(right) + np.exp(log_pdf(right))))
 
 
 def build(axes, terms, front=FRONT, probes=None, seed=0):

@@ -46,7 +46,7 @@ def invite(ledger: Ledger, expert: str) -> str:
     name, token = expert_name(expert), secrets.token_urlsafe(32)
     with ledger.transaction():
         _admit(ledger, {name})
-        ledger.set_memo("invitations", {**invitations(ledger), name: _digest(token)})
+        ledger.set_memo("invitations", {**invitations(ledger), name: digest(token)})
     return token
 
 
@@ -59,9 +59,9 @@ def revoke(ledger: Ledger, expert: str) -> None:
 
 
 def holder(ledger: Ledger, token: str) -> str | None:
-    digest = _digest(token)
+    given = digest(token)
     return next(
-        (n for n, d in invitations(ledger).items() if secrets.compare_digest(d, digest)), None
+        (n for n, d in invitations(ledger).items() if secrets.compare_digest(d, given)), None
     )
 
 
@@ -69,7 +69,7 @@ def invitations(ledger: Ledger) -> Mapping[str, str]:
     return ledger.memo("invitations") or {}
 
 
-def _digest(token: str) -> str:
+def digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 

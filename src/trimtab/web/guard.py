@@ -4,7 +4,6 @@ A link carries its token as `?token=`; a page's own requests carry it in the Aut
 and only those may change anything. There are no cookies, so another site has nothing to borrow.
 """
 
-import hashlib
 import ipaddress
 import secrets
 from collections.abc import Callable, Collection
@@ -18,6 +17,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from trimtab.problem.answers import OWNER
+from trimtab.study.polling import digest
 from trimtab.web.responses import refusal
 
 LARGEST_BODY = 32 * 1024  # bytes
@@ -39,17 +39,13 @@ class Visitor(NamedTuple):
     owner: bool
 
 
-def digest(token: str) -> bytes:
-    return hashlib.sha256(token.encode(errors="replace")).digest()
-
-
 class Guard:
     """`holder` names the expert who holds a token. `addresses` are those the server is known by."""
 
     def __init__(
         self,
         app: ASGIApp,
-        owner_digest: bytes,
+        owner_digest: str,
         holder: Callable[[str], str | None],
         addresses: Collection[str],
     ) -> None:

@@ -19,6 +19,7 @@ from starlette.exceptions import HTTPException
 from trimtab.errors import InputError, StorageError, TrimtabError
 from trimtab.plot.digest import conclude
 from trimtab.study import Study
+from trimtab.study.polling import digest
 from trimtab.web import dashboard, guard, links, voting
 from trimtab.web.analyst import Analyst
 from trimtab.web.board import Board, View
@@ -72,7 +73,7 @@ class Server:
         app.include_router(voting.routes(desk, Booth(desk, self._adviser), turns))
         app.include_router(dashboard.routes(desk, analysed, self._board, url))
         config = uvicorn.Config(
-            guard.Guard(app, guard.digest(token), desk.holder, [own, self.address]),
+            guard.Guard(app, digest(token), desk.holder, [own, self.address]),
             access_log=False,  # it would show the tokens
             log_config=None,
             lifespan="off",
