@@ -103,7 +103,7 @@ def test_an_orphan_keeps_its_timeout(launch, tmp_path):
     body = "echo $$ >> ../../pids; kill -9 $(ps -o ppid= -p $PPID); exec sleep 90"
     study = make_study("wing.trimtab")
     study.optimize(good, 1)
-    study.ledger.claim(1)
+    study.ledger.dispatcher.claim(1)
     launch(python(f"make_study('wing.trimtab').optimize(script({body!r}), 2, timeout=1)")).wait()
     study.optimize(never, 2)
     assert "timed out" in study.trials[1].reason and not alive(*words("pids"))
@@ -112,7 +112,7 @@ def test_an_orphan_keeps_its_timeout(launch, tmp_path):
 def interrupted_study(path, runs=2):
     """Return a study as a power cut leaves it."""
     study = make_study(path)
-    study.ledger.claim_up_to(runs)
+    study.ledger.dispatcher.claim_up_to(runs)
     return study
 
 

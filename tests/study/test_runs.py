@@ -152,3 +152,50 @@ def test_hypervolume_is_the_dominated_share_of_a_stated_box():
     assert [study.hypervolume(runs) for runs in (0, 1, 2)] == pytest.approx([0, 0.4, 0.52])
     study.best()
     assert study.status().hypervolume == pytest.approx(0.52)
+
+
+def test_trials_come_the_same_singly_in_slices_and_in_bulk(study):
+    study.add(DESIGN, GOOD | {"range": (2.0, 0.5), "note": "first"})
+    study.add(DESIGN | {"n": 9}, GOOD | {"extra": 7})
+    study.add(DESIGN, {"mass": 1.0})
+    asked = study.ask()
+    trials = study.trials
+    study.tell(asked, GOOD)
+    assert list(trials) == [trials[i] for i in range(4)] == trials[::-1][::-1]
+    assert [trial.standard_errors for trial in trials] == [{"range": 0.5}, {}, {}, {}]
+    assert [sorted(trial.metrics.keys() - GOOD) for trial in trials[:2]] == [["note"], ["extra"]]
+    assert [trial.state for trial in trials] == ["finished", "finished", "failed", "running"]
+    assert "outside its bounds" in trials[1].reason and trials[0].name == "run 0"
+
+
+def test_what_is_pending_and_what_failed_last(study):
+    first, second, third = study.ask(3)
+    study.fail(first, "diverged")
+    study.fail(second, "no licence", retry=True)
+    assert study.pending == [third]
+    assert study.status().last_failure.reason == "diverged"
+
+
+def test_editing_a_returned_definition_leaves_the_study_alone(study):
+    study.prefer(tt.Emphasis("mass", 2))
+    study.definition()["statements"].clear()
+    assert len(study.statements) == 1
+
+
+def test_a_log_scale_is_checked_whatever_the_parameter_is_called():
+    study = tt.Study({"low": tt.Float(1, 9, log=True)}, {"f": "minimize"})
+    with pytest.raises(tt.InputError, match="log scale"):
+        study.add({"low": -1}, {"f": 1})
+
+
+def test_experts_who_disagree_are_given_rates_in_the_same_objective():
+    study = tt.Study({}, dict.fromkeys("fgh", "minimize"), seed=0)
+    rng = np.random.default_rng(0)
+    y = rng.dirichlet(np.ones(3), 30)
+    trials = [study.add({}, dict(zip("fgh", row, strict=True))) for row in y]
+    for expert, weights in {"Ann": [8, 0.3, 3], "Bo": [0.3, 8, 3]}.items():
+        for a, b in (rng.choice(30, 2, replace=False) for _ in range(25)):
+            study.compare(trials[a], trials[b], "a" if (y[a] - y[b]) @ weights < 0 else "b", expert)
+    found = [study.tradeoffs(expert) for expert in ("Ann", "Bo", None)]
+    assert [max(each.importance, key=each.importance.get) for each in found[:2]] == ["f", "g"]
+    assert {rate.against for each in found for rate in each.rates} == {"h"}

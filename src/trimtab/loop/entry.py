@@ -12,13 +12,14 @@ from trimtab.errors import Exhausted, InputError, SimulatorError
 from trimtab.loop.crew import Crew
 from trimtab.loop.generations import Generations
 from trimtab.loop.progress import Silent, Standing, display
-from trimtab.loop.recording import count_failed, recover
+from trimtab.loop.recording import recover
 from trimtab.loop.sentry import inspect
 from trimtab.loop.site import Site
 from trimtab.loop.stream import Stream
 from trimtab.problem.checks import whole, within_limit
 from trimtab.problem.definition import Problem
 from trimtab.problem.results import Result
+from trimtab.problem.rows import State
 from trimtab.runners import Command
 from trimtab.runners.durations import Duration
 from trimtab.runners.job import Simulator
@@ -59,7 +60,7 @@ def optimize(
                 if not len(ledger.runs):  # the limits on the parameters allow nothing at all
                     raise
                 shown.note(str(end))
-        shown.close(lambda: Standing(ledger.spent(), count_failed(ledger)))
+        shown.close(lambda: Standing(ledger.spent(), ledger.runs.charged(State.FAILED)))
 
 
 def try_design(

@@ -11,8 +11,9 @@ import numpy as np
 from trimtab.arrays import Ints
 from trimtab.errors import Exhausted, InputError, SimulatorError
 from trimtab.loop.progress import Silent, Standing
-from trimtab.loop.recording import count_failed, record
+from trimtab.loop.recording import record
 from trimtab.loop.sentry import PATIENCE, Sentry
+from trimtab.problem.rows import State
 from trimtab.runners.local import InProcess, Runner
 from trimtab.runners.outcome import Blame, Outcome
 
@@ -34,7 +35,7 @@ class Generations:
         self._ledger, self._budget, self._crew = ledger, budget, crew
         self._runner, self._progress = runner, progress
         self._sentry = Sentry(ledger)
-        self._sentry.patience = max(PATIENCE, 2 * ledger.batch)
+        self._sentry.patience = max(PATIENCE, 2 * ledger.dispatcher.batch)
         self._turn = 0
         self._resumed = ledger.interrupted()
         self._quick = False
@@ -59,7 +60,8 @@ class Generations:
         ledger, slots = self._ledger, max(1, self._runner.slots())
         ids, self._resumed = self._resumed, self._resumed[:0]
         if not len(ids):
-            ids = ledger.claim_up_to(min(self._budget - ledger.spent(), max(ledger.batch, slots)))
+            size = max(ledger.dispatcher.batch, slots)
+            ids = ledger.dispatcher.claim_up_to(min(size, self._budget - ledger.spent()))
         self._simulate([ids] if slots == 1 else np.array_split(ids, min(slots, len(ids))))
 
     def _advance_in_one_commit(self) -> None:
@@ -79,12 +81,13 @@ class Generations:
         time.sleep(_COMMIT_EVERY / 25)  # other processes need a moment in which to write
 
     def _simulate(self, parts: list[Ints]) -> None:
-        flying: dict[int, Ints] = {}
+        flying: dict[int, Ints] = {}  # the ids of each call, by its first
         parts.reverse()
         while parts or flying:
             while self._runner.slots() > len(flying) and parts:
-                ids = flying[int(parts[-1][0])] = parts[-1]
-                job = self._crew.job(int(parts.pop()[0]), self._ledger.columns(ids))
+                ids = parts.pop()
+                job = self._crew.job(int(ids[0]), self._ledger.columns(ids))
+                flying[job.run] = ids
                 self._runner.submit(replace(job, locker=None))
             if ended := self._runner.take(0.25):
                 parts += self._settle(flying.pop(ended[0].run), self._sentry.inspect(ended[1]))
@@ -94,7 +97,7 @@ class Generations:
     def _settle(self, ids: Ints, outcome: Outcome) -> list[Ints]:
         """Record one call's outcome, and return the parts to try again."""
         failures: dict[int, str] = {}
-        alone = isinstance(self._runner, InProcess) and self._ledger.batch > 1
+        alone = isinstance(self._runner, InProcess) and self._ledger.dispatcher.batch > 1
         self._quick = alone and not outcome.blame and outcome.seconds < _QUICK
         if not outcome.blame:
             try:
@@ -108,7 +111,7 @@ class Generations:
                 return np.array_split(ids, 2)[::-1]
             reason, waits = record(self._ledger, int(ids[0]), outcome)
             if waits:
-                self._ledger.reopen(ids)
+                self._ledger.dispatcher.reopen(ids)
                 return [ids]
             failures = {int(ids[0]): reason or outcome.reason}
         if len(failures) < len(ids):
@@ -127,4 +130,4 @@ class Generations:
         spent, elapsed = self._ledger.spent(), time.monotonic() - self._start
         done = spent - self._spent_before
         left = (self._budget - spent) * elapsed / done if done else None
-        return Standing(spent, count_failed(self._ledger), 0, left)
+        return Standing(spent, self._ledger.runs.charged(State.FAILED), 0, left)

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from trimtab.loop.sentry import Sentry, forgive_false_start
-from trimtab.problem.rows import Origin, State
+from trimtab.problem.rows import State
 from trimtab.runners.outcome import Blame, Outcome
 
 if TYPE_CHECKING:
@@ -20,19 +18,14 @@ def record(ledger: Ledger, run: int, outcome: Outcome) -> tuple[str | None, bool
     """Commit an outcome. Return why the run failed, if it did, and whether it gets another try."""
     with ledger.transaction():
         [trial] = ledger.trials([run])
-        if trial.state != "running":
-            pass  # told by hand meanwhile, and the first word stands
-        elif outcome.blame:
+        awaited = trial.state == "running"  # if it was told by hand meanwhile, that word stands
+        if awaited and outcome.blame:
             trial = ledger.fail(run, outcome.reason, outcome.blame is Blame.MACHINE, outcome.folder)
-        else:
+        elif awaited:
             trial = ledger.tell(run, outcome.metrics, outcome.folder)
         waits = bool(ledger.runs.state[run] == State.LOST)
-    return trial.reason or "no reason given" if trial.state == "failed" else None, waits
-
-
-def count_failed(ledger: Ledger) -> int:
-    runs = ledger.runs
-    return int(np.count_nonzero(runs.is_in(State.FAILED) & (runs.origin != Origin.ADDED.value)))
+    reason = (trial.reason or "no reason given") if trial.state == "failed" else None
+    return reason, waits
 
 
 def recover(ledger: Ledger, budget: int, site: Site, progress: Silent) -> None:
@@ -51,7 +44,8 @@ def recover(ledger: Ledger, budget: int, site: Site, progress: Silent) -> None:
     if cut_short or ledger.spent() >= budget:
         forgive_false_start(ledger)
     if len(surplus := ledger.interrupted()[max(0, budget - ledger.spent()) :]):
-        ledger.release(surplus, "interrupted, and beyond the budget when the study resumed")
+        reason = "interrupted, and beyond the budget when the study resumed"
+        ledger.dispatcher.release(surplus, reason)
     if cut_short:
         progress.note(
             f"Resuming: {collected} of the interrupted runs ended meanwhile and were collected; "

@@ -13,10 +13,8 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from trimtab.errors import SimulatorError, StorageError
-from trimtab.problem.rows import Origin, State
+from trimtab.problem.rows import State
 from trimtab.runners.outcome import Blame, Outcome
 
 if TYPE_CHECKING:
@@ -95,7 +93,7 @@ class Sentry:
         else:
             blameless, message = [] if self.works_now else blameless, fault.explain()
         with suppress(StorageError):  # on a full disk they stay running, which also resumes
-            self._ledger.release([*blameless, *self._ledger.interrupted()], fault.reason)
+            self._ledger.dispatcher.release([*blameless, *self._ledger.interrupted()], fault.reason)
         return SimulatorError(
             f"{message}\nNo budget was spent on this. Once it is put right, run again to carry on."
         )
@@ -103,18 +101,14 @@ class Sentry:
 
 def last_success(ledger: Ledger) -> int | None:
     """Return the newest run that the loop has finished."""
-    runs = ledger.runs
-    found = np.flatnonzero(runs.is_in(State.FINISHED) & (runs.origin == Origin.LOOP.value))
+    found = ledger.runs.of_loop(State.FINISHED)
     return int(found[-1]) if len(found) else None
 
 
 def forgive_false_start(ledger: Ledger) -> None:
     """Release the loop's failures if it has had nothing else: the simulator may be mended now."""
-    if last_success(ledger) is None:
-        runs = ledger.runs
-        failed = np.flatnonzero(runs.is_in(State.FAILED) & (runs.origin == Origin.LOOP.value))
-        if len(failed):
-            ledger.release(failed, "failed before any run had worked")
+    if last_success(ledger) is None and len(failed := ledger.runs.of_loop(State.FAILED)):
+        ledger.dispatcher.release(failed, "failed before any run had worked")
 
 
 def inspect(

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 from trimtab.errors import Exhausted, SimulatorError, StorageError
 from trimtab.loop.pace import Pace
 from trimtab.loop.progress import Silent, Standing
-from trimtab.loop.recording import count_failed, record
+from trimtab.loop.recording import record
 from trimtab.loop.sentry import Sentry, last_success
 from trimtab.problem.results import Result
+from trimtab.problem.rows import State
 from trimtab.runners.job import Job
 from trimtab.runners.outcome import Blame, Outcome
 
@@ -90,9 +91,9 @@ class Stream:
 
     def _claim(self, unstarted: int) -> None:
         """Get the next design, chosen in the light of every result so far, or a generation."""
-        start, count = time.monotonic(), min(unstarted, self._ledger.batch)
+        start, count = time.monotonic(), min(unstarted, self._ledger.dispatcher.batch)
         try:
-            self._claimed += self._ledger.claim(count).tolist()
+            self._claimed += self._ledger.dispatcher.claim(count).tolist()
         except Exhausted as end:
             self._exhausted = end
         else:
@@ -188,4 +189,4 @@ class Stream:
         unstarted = max(0, self._budget - spent - len(self._flying))
         ages = [now - start for start in self._flying.values()]
         left = self._pace.seconds_left(unstarted, ages, self._slots)
-        return Standing(spent, count_failed(self._ledger), len(ages), left)
+        return Standing(spent, self._ledger.runs.charged(State.FAILED), len(ages), left)

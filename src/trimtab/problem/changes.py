@@ -46,10 +46,9 @@ def _check_names(runs: Runs, new: Problem) -> None:
         if name in before and before[name].unit and after.unit not in ("", before[name].unit):
             raise InputError(f"they hold {name!r} in {before[name].unit}, not in {after.unit}.")
     if runs.is_in(State.FINISHED).any():
-        recorded = runs.metric_columns()
         for name in set(new.metric_names) - set(old.metric_names):
-            if name not in recorded or not np.isfinite(recorded[name]).any():
-                raise InputError(f"none recorded {name!r}; they have {', '.join(recorded)}.")
+            if not np.isfinite(runs.metric(name)).any():
+                raise InputError(f"none recorded {name!r}; they have {', '.join(runs.names)}.")
 
 
 def _column(runs: Runs, new: Problem, name: str) -> Floats:
@@ -58,7 +57,7 @@ def _column(runs: Runs, new: Problem, name: str) -> Floats:
     if before == after:
         return column
     distinct, position = np.unique(column, return_inverse=True)
-    used = [before.value(number) for number in distinct]
+    used = before.values(distinct).tolist()
     if isinstance(after, Choice):
         for value in set(used) - set(after.choices):
             raise InputError(f"some use {name} = {value!r}, which is no longer a choice.")

@@ -6,6 +6,9 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
+from trimtab.arrays import Floats
 from trimtab.errors import InputError, suggestion
 
 LIMITS = {
@@ -31,13 +34,42 @@ def finite(value: Any, what: str) -> float:
     raise InputError(f"{what} must be a number, not {value!r}.")
 
 
-def whole(value: Any, what: str, least: float = -math.inf) -> int:
+def positive(value: Any, what: str) -> float:
+    if finite(value, what) <= 0:
+        raise InputError(f"{what} must be positive, not {value!r}.")
+    return float(value)
+
+
+def whole(value: Any, what: str, least: float = -math.inf, most: float = math.inf) -> int:
     """Return `value` as a Python int."""
     if not finite(value, what).is_integer():
         raise InputError(f"{what} must be a whole number, not {value}.")
     if value < least:
         raise InputError(f"{what} must be at least {least}, not {value}.")
+    if value > most:
+        raise InputError(f"{what} must be at most {most}, not {value}.")
     return int(value)
+
+
+def covariance_matrix(value: Any, size: int, what: str) -> Floats:
+    """Return `value` as a symmetric, positive definite (size, size) array."""
+    try:
+        matrix = np.array(value, dtype=float)
+    except (TypeError, ValueError):
+        matrix = np.empty(0)
+    if matrix.shape != (size, size) or not np.isfinite(matrix).all():
+        raise InputError(
+            f"{what} must be a {size} by {size} matrix of finite numbers, not {value!r}."
+        )
+    if (np.diag(matrix) <= 0).any():
+        raise InputError(f"{what} must be positive definite: a variance is not > 0.")
+    std = np.sqrt(np.diag(matrix))
+    correlation = matrix / std / std[:, None]  # so that the tests do not depend on units
+    if not np.allclose(correlation, correlation.T, rtol=0, atol=1e-9):
+        raise InputError(f"{what} must be symmetric.")
+    if np.linalg.eigvalsh(correlation)[0] < 1e-10:
+        raise InputError(f"{what} must be positive definite: its correlations are too strong.")
+    return matrix
 
 
 def label(value: Any, what: str) -> str:

@@ -196,4 +196,6 @@ class Status:
     best: Trial | None
     current: bool  # no run, answer or statement has come since `best` and `notes`
     notes: list[str]
+    last_failure: Trial | None
+    interrupted: int  # runs that `optimize` started and has not ended, whether or not it still runs
     hypervolume: float | None  # under a statement: the share of its weight that is dominated

@@ -41,8 +41,7 @@ def recommendation_html(best: Recommendation) -> str:
         rows.append([with_unit(name, objective.unit), *(quantity(t.metrics[name]) for t in trials)])
     for name, parameter in best.problem.parameters.items():
         rows.append([with_unit(name, parameter.unit), *(quantity(t.params[name]) for t in trials)])
-    names = [value for value in best.trial.metrics.values() if isinstance(value, str)]
-    title = ", ".join([f"Recommended: run {best.trial.id}", *names[:1]])
+    title = "Recommended: " + ", ".join(dict.fromkeys([f"run {best.trial.id}", best.trial.name]))
     table = _table(["", *(f"run {trial.id}" for trial in trials)], rows)
     return _FRAME.format(_text(title, "strong") + table + _text(f"Basis: {best.basis}"))
 

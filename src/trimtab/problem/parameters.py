@@ -7,10 +7,12 @@ back. Discrete values sit at the centres of their cells, so that each has its sh
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from trimtab.arrays import Floats, Ints
 from trimtab.errors import InputError, suggestion
 from trimtab.problem.checks import finite, whole
 
@@ -24,8 +26,8 @@ class _Range:
     unit: str = ""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "low", self.number(self.low, "low"))
-        object.__setattr__(self, "high", self.number(self.high, "high"))
+        object.__setattr__(self, "low", self._of_its_kind(self.low, "low"))
+        object.__setattr__(self, "high", self._of_its_kind(self.high, "high"))
         object.__setattr__(self, "unit", str(self.unit or ""))
         if self.low > self.high:
             raise InputError(f"low ({self.low}) is above high ({self.high}).")
@@ -33,12 +35,15 @@ class _Range:
             raise InputError(f"A log scale needs low above zero, not {self.low}.")
         finite(self.high - self.low, "The width of the range")
 
+    def _of_its_kind(self, value: Any, name: str) -> float:
+        return finite(value, name)
+
     def number(self, value: Any, name: str) -> float:
         """Return the stored form of a user's value."""
-        value = finite(value, name)
-        if self.log and value <= 0 and name not in ("low", "high"):
+        number = self._of_its_kind(value, name)
+        if self.log and number <= 0:
             raise InputError(f"{name} is on a log scale and must be above zero, not {value}.")
-        return value
+        return number
 
 
 @dataclass(frozen=True)
@@ -47,27 +52,27 @@ class Float(_Range):
 
     @property
     def levels(self) -> int:
+        """How many values there are; 0 stands for a continuum."""
         return int(self.low == self.high)
 
-    def value(self, number: float) -> float:
-        return float(number)
+    def values(self, numbers: Floats) -> Floats:
+        """Return the user's values for stored numbers."""
+        return numbers.astype(float)
 
 
 @dataclass(frozen=True)
 class Int(_Range):
     """A whole number from `low` to `high`, both included."""
 
-    def number(self, value: Any, name: str) -> int:
-        if abs(whole(value, name)) > 2**53:
-            raise InputError(f"{name} must be within ±2**53, not {value}.")
-        return int(super().number(value, name))
+    def _of_its_kind(self, value: Any, name: str) -> int:
+        return whole(value, name, -(2**53), 2**53)  # those that a double holds exactly
 
     @property
     def levels(self) -> int:
         return int(self.high - self.low) + 1
 
-    def value(self, number: float) -> int:
-        return int(number)
+    def values(self, numbers: Floats) -> Ints:
+        return numbers.astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -101,8 +106,13 @@ class Choice:
             raise InputError(f"{name} has no choice {value!r}. {suggestion(value, self.choices)}")
         return self.choices.index(value)
 
-    def value(self, number: float) -> Any:
-        return self.choices[int(number)]
+    def values(self, numbers: Floats) -> Floats:
+        return self._options[numbers.astype(np.int64)]
+
+    @cached_property
+    def _options(self) -> Floats:
+        mixed = len({type(choice) for choice in self.choices}) > 1
+        return np.array(self.choices, dtype=object if mixed else None)
 
 
 Parameter = Float | Int | Choice

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -66,6 +65,8 @@ class Result:
 
 def _plain(value: Any) -> Any:
     """Return Python floats in place of the number types of other libraries."""
+    if isinstance(value, float):
+        return float(value)
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple) and len(value) in (1, 2):
@@ -88,7 +89,7 @@ def _storable(value: Any) -> Any:
 
 def read_columns(metrics: Any, count: int) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the means and standard errors in a vectorised result of `count` runs."""
-    if not isinstance(metrics, Mapping) and not hasattr(metrics, "items"):
+    if not hasattr(metrics, "items"):
         raise InputError(f"Metrics come as a dict of name to array, not {metrics!r:.200}.")
     means, errors = {}, {}
     for name, value in metrics.items():

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,11 @@ class Rows:
     times: Floats  # (n, 2): started and ended, in seconds since 1970
     details: dict[int, dict[str, Any]]
 
+    def spans(self) -> list[tuple[int, int]]:
+        """Return the start and end position of each stretch of consecutive ids."""
+        gaps = np.flatnonzero(self.ids[1:] != self.ids[:-1] + 1) + 1
+        return list(pairwise([0, *gaps.tolist(), len(self.ids)])) if len(self.ids) else []
+
     def outcomes(self, problem: Problem, where: Any = slice(None)) -> Floats:
         columns = dict(zip(self.names, self.metrics[where].T, strict=True))
         return problem.outcomes(self.values[where], columns)
@@ -49,11 +55,19 @@ class Rows:
     def fill(
         self, means: Mapping[str, Any], errors: Mapping[str, Any], where: Any = slice(None)
     ) -> None:
+        """Replace the metrics of the rows `where`, adding a column for each new name."""
         position = self._positions([*means, *errors])
         self.metrics[where] = self.errors[where] = np.nan
         for table, columns in ((self.metrics, means), (self.errors, errors)):
             for name, column in columns.items():
                 table[where, position[name]] = column
+
+    def supplement(self, means: Mapping[str, Any], errors: Mapping[str, Any]) -> None:
+        """As `fill`, but what the runs already have stays."""
+        had = np.nonzero(~np.isnan(self.metrics))
+        kept = self.metrics[had], self.errors[had]
+        self.fill(means, errors)
+        self.metrics[had], self.errors[had] = kept
 
     def _positions(self, names: Iterable[str]) -> dict[str, int]:
         position = {name: j for j, name in enumerate(dict.fromkeys([*self.names, *names]))}

@@ -1,7 +1,9 @@
 """All runs of a study, held as columns so that a million stay practical."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, overload
 
 import numpy as np
@@ -9,9 +11,10 @@ import numpy as np
 from trimtab.arrays import Floats, Ints, Mask
 from trimtab.problem.definition import Problem
 from trimtab.problem.display import digits_apart, number
-from trimtab.problem.rows import Rows, State
+from trimtab.problem.rows import Origin, Rows, State
 
-STATE_NAMES = ("running", "finished", "failed", "failed")
+STATE_NAMES = ("running", "finished", "failed", "failed")  # by State: a lost run shows as failed
+_CHUNK = 1000  # trials that are built at a time while iterating
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,21 @@ class Trial:
     standard_errors: dict[str, float] = field(default_factory=dict, hash=False, repr=False)
     folder: str | None = field(default=None, repr=False)
 
+    @property
+    def name(self) -> str:
+        """For a row of a table of designs, its first text that is not blank; or else "run 7"."""
+        cells = () if self.params else self.metrics.values()
+        return next((c for c in cells if isinstance(c, str) and c.strip()), f"run {self.id}")
+
 
 class Runs:
-    """The columns of `Rows`, indexed by id, and those that the problem derives from them."""
+    """Every column of `Rows` as an attribute indexed by id, and those that the problem derives.
+
+    x              : (n, d) the designs in the unit cube
+    outcomes       : (n, q) NaN unless the run finished
+    outcome_errors : (n, q) their standard errors
+    feasible       : (n,)
+    """
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -69,12 +84,11 @@ class Runs:
             "outcome_errors": outcome_errors,
             "feasible": met & problem.space.allows(rows.values),
         }
-        where: Any = rows.ids
-        if len(where) > 1 and (np.diff(where) == 1).all():  # a slice is far quicker to write to
-            where = slice(where[0], where[-1] + 1)
+        spans = rows.spans()  # a slice is far quicker to write to than a list of ids
+        where = slice(rows.ids[0], rows.ids[-1] + 1) if len(spans) == 1 else rows.ids
         for name, column in self._columns.items():
             column[where] = derived[name] if name in derived else getattr(rows, name)
-        for id_ in self.details.keys() & rows.ids.tolist():
+        for id_ in self._with_details(rows.ids):
             del self.details[id_]
         self.details |= rows.details
 
@@ -94,31 +108,64 @@ class Runs:
     def rows(self, ids: Ints) -> Rows:
         """Return a copy of some runs, to change and `put` back."""
         stored = ("state", "origin", "values", "metrics", "errors", "times")
-        details = {id_: dict(self.details[id_]) for id_ in self.details.keys() & ids.tolist()}
+        details = {id_: dict(self.details[id_]) for id_ in self._with_details(ids)}
         columns = {name: self._columns[name][ids] for name in stored}
         return Rows(ids=ids, names=list(self.names), details=details, **columns)
 
-    def trial(self, id_: int) -> Trial:
-        columns, details = self._columns, self.details.get(id_, {})
-        state, feasible = columns["state"][id_], bool(columns["feasible"][id_])
-        missed = state == State.FINISHED and not feasible
-        return Trial(
-            id=int(id_),
-            params=self.problem.space.params(columns["values"][id_]),
-            metrics=self._present(columns["metrics"][id_]) | details.get("extras", {}),
-            state=STATE_NAMES[state],
-            feasible=feasible,
-            reason=self._shortfall(id_) if missed else details.get("reason"),
-            standard_errors=self._present(columns["errors"][id_]),
-            folder=details.get("folder"),
+    def _with_details(self, ids: Ints) -> set[int]:
+        return self.details.keys() & ids.tolist() if self.details else set()
+
+    def new_rows(self, values: Floats, origin: Origin) -> Rows:
+        """Return further runs, just started, to `put`."""
+        count = len(values)
+        return Rows(
+            ids=np.arange(len(self), len(self) + count),
+            state=np.full(count, State.RUNNING.value),
+            origin=np.full(count, origin.value),
+            values=values,
+            names=list(self.names),
+            metrics=np.full((count, len(self.names)), np.nan),
+            errors=np.full((count, len(self.names)), np.nan),
+            times=np.full((count, 2), [time.time(), np.nan]),
+            details={},
         )
 
-    def _present(self, row: Floats) -> dict[str, float]:
-        return {
-            n: value for n, value in zip(self.names, row.tolist(), strict=True) if value == value
-        }
+    def trial(self, id_: int) -> Trial:
+        return self.trials([id_])[0]
+
+    def trials(self, ids: Sequence[int] | Ints) -> list[Trial]:
+        """Build many at once: reading the columns run by run takes several times as long."""
+        ids = np.asarray(ids, dtype=int)
+        trials = []
+        for id_, params, metrics, errors, state, feasible in zip(
+            ids.tolist(),
+            self.problem.space.designs(self.values[ids]),
+            self._by_name(self.metrics[ids]),
+            self._by_name(self.errors[ids]),
+            [STATE_NAMES[state] for state in self.state[ids].tolist()],
+            self.feasible[ids].tolist(),
+            strict=True,
+        ):
+            reason = folder = None
+            if details := self.details.get(id_):
+                metrics |= details.get("extras", {})
+                reason, folder = details.get("reason"), details.get("folder")
+            if state == "finished" and not feasible:
+                reason = self._shortfall(id_)
+            trials.append(Trial(id_, params, metrics, state, feasible, reason, errors, folder))
+        return trials
+
+    def _by_name(self, table: Floats) -> list[dict[str, float]]:
+        """Return each row of metrics, or of their errors, without those that are absent."""
+        if (absent := np.isnan(table)).all():
+            return [{} for _ in range(len(table))]
+        named = [dict(zip(self.names, row, strict=True)) for row in table.tolist()]
+        for i, j in np.argwhere(absent).tolist():
+            del named[i][self.names[j]]
+        return named
 
     def _shortfall(self, id_: int) -> str | None:
+        """Say why a finished run is not feasible."""
         problem, outcomes = self.problem, self._columns["outcomes"][id_]
         raw = dict(zip(problem.outcome_names, problem.as_given(outcomes).tolist(), strict=True))
         causes = [f"{name} is missing" for name, value in raw.items() if value != value]
@@ -132,8 +179,20 @@ class Runs:
     def is_in(self, state: State) -> Mask:
         return self.state == state.value
 
-    def metric_columns(self) -> Mapping[str, Floats]:
-        return dict(zip(self.names, self.metrics.T, strict=True))
+    def of_loop(self, state: State) -> Ints:
+        """Return the ids of the runs in this state that `optimize` started."""
+        return np.flatnonzero(self.is_in(state) & (self.origin == Origin.LOOP.value))
+
+    def charged(self, *states: State) -> int:
+        """Count the runs in these states that are charged to the budget."""
+        own = self.origin != Origin.ADDED.value
+        return sum(int(np.count_nonzero(own & self.is_in(state))) for state in states)
+
+    def metric(self, name: str) -> Floats:
+        """Return a metric's column, which is all NaN if no run has recorded it."""
+        if name not in self.names:
+            return np.full(len(self), np.nan)
+        return self.metrics[:, self.names.index(name)]
 
 
 class Trials(Sequence[Trial]):
@@ -142,7 +201,7 @@ class Trials(Sequence[Trial]):
     def __init__(self, runs: Runs) -> None:
         self._runs, self._ids = runs, range(len(runs))
         unsettled = np.flatnonzero(runs.is_in(State.RUNNING) | runs.is_in(State.LOST))
-        self._frozen = {id_: runs.trial(id_) for id_ in unsettled.tolist()}
+        self._frozen = {trial.id: trial for trial in runs.trials(unsettled)}
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -152,13 +211,13 @@ class Trials(Sequence[Trial]):
     @overload
     def __getitem__(self, index: slice) -> list[Trial]: ...
     def __getitem__(self, index: int | slice) -> Trial | list[Trial]:
-        if isinstance(index, slice):
-            return [self[id_] for id_ in self._ids[index]]
-        id_ = self._ids[index]
-        return self._frozen.get(id_) or self._runs.trial(id_)
+        if not isinstance(index, slice):
+            id_ = self._ids[index]
+            return self._frozen.get(id_) or self._runs.trial(id_)
+        return [self._frozen.get(trial.id, trial) for trial in self._runs.trials(self._ids[index])]
 
     def __iter__(self) -> Iterator[Trial]:
-        return map(self.__getitem__, self._ids)
+        return chain.from_iterable(self[at : at + _CHUNK] for at in self._ids[::_CHUNK])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

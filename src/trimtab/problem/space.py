@@ -93,20 +93,20 @@ class Space:
         return np.array([p.number(params[n], n) for n, p in self.parameters.items()], dtype=float)
 
     def params(self, row: Floats) -> dict[str, Any]:
-        pairs = zip(self.parameters.items(), row.tolist(), strict=True)
-        return {name: parameter.value(number) for (name, parameter), number in pairs}
+        """Undo `row`."""
+        return self.designs(row[None])[0]
+
+    def designs(self, values: Floats) -> list[dict[str, Any]]:
+        """Return each design by name, in Python's own types."""
+        if not self.parameters:
+            return [{} for _ in values]
+        rows = zip(*(column.tolist() for column in self.columns(values).values()), strict=True)
+        return [dict(zip(self.parameters, row, strict=True)) for row in rows]
 
     def columns(self, values: Floats) -> dict[str, Floats]:
         """Return many designs by name, as a vectorised simulator takes them."""
-        columns = {}
-        for (name, parameter), column in zip(self.parameters.items(), values.T, strict=True):
-            if isinstance(parameter, Choice):
-                mixed = len({type(choice) for choice in parameter.choices}) > 1
-                options = np.array(parameter.choices, dtype=object if mixed else None)
-                columns[name] = options[column.astype(np.int64)]
-            else:
-                columns[name] = column.astype(float if isinstance(parameter, Float) else np.int64)
-        return columns
+        pairs = zip(self.parameters.items(), values.T, strict=True)
+        return {name: parameter.values(column) for (name, parameter), column in pairs}
 
     def numbers(self, values: Floats) -> dict[str, Floats]:
         """Return the parameters that formulas can use."""

@@ -1,14 +1,14 @@
 """Forms of utility that a user can declare, with their priors."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 
 from trimtab.arrays import Floats
 from trimtab.errors import InputError
-from trimtab.problem.checks import finite, one_of
+from trimtab.problem.checks import covariance_matrix, finite, one_of, positive
 from trimtab.problem.objectives import Objective
 
 Functions = Mapping[str, Callable[..., Any]]
@@ -30,22 +30,17 @@ class FixedNoise:
     def __post_init__(self) -> None:
         if (self.sigma is None) == (self.covariance is None):
             raise InputError("FixedNoise takes either sigma or covariance.")
-        if self.sigma is not None and finite(self.sigma, "sigma") <= 0:
-            raise InputError(f"sigma must be above zero, not {self.sigma}.")
-        if finite(self.tie_band, "tie_band") <= 0:
-            raise InputError(f"tie_band must be above zero, not {self.tie_band}.")
+        if self.sigma is not None:
+            positive(self.sigma, "sigma")
+        positive(self.tie_band, "tie_band")
 
     def root(self, size: int) -> Floats:
         """Return L with L Lᵀ the covariance of `size` parameters."""
         if self.sigma is not None:
             return self.sigma * np.eye(size)
-        try:
-            matrix = np.array(self.covariance, dtype=float)
-            if matrix.shape == (size, size) and np.allclose(matrix, matrix.T, atol=0):
-                return np.linalg.cholesky(matrix)
-        except (ValueError, TypeError):
-            pass
-        raise InputError(f"covariance must be a symmetric positive definite {size}×{size} matrix.")
+        return np.linalg.cholesky(
+            covariance_matrix(self.covariance, size, "The noise's covariance")
+        )
 
     def to_json(self) -> dict[str, Any]:
         if self.sigma is not None:
@@ -88,7 +83,7 @@ class Custom:
     priors: Any
     _: KW_ONLY
     noise: FixedNoise | None = None
-    name: str = field(default="")
+    name: str = ""
 
     def __post_init__(self) -> None:
         if not callable(self.function) and not (self.function is None and self.name):
@@ -124,10 +119,8 @@ def utility_to_json(utility: Utility, objectives: Mapping[str, Objective]) -> di
 
 def utility_from_json(data: Mapping[str, Any], functions: Functions) -> Utility:
     noise = FixedNoise(**data["noise"]) if data.get("noise") else None
-    kind, priors = (
-        one_of(data["kind"], ("linear", "targets", "custom"), "utility"),
-        data.get("priors"),
-    )
+    kind = one_of(data["kind"], ("linear", "targets", "custom"), "utility")
+    priors = data.get("priors")
     if kind == "custom":
         return Custom(functions.get(data["function"]), priors, noise=noise, name=data["function"])
     if kind == "targets":
@@ -192,6 +185,4 @@ def _targets(given: Any, objectives: Mapping[str, Objective]) -> dict[str, float
             raise InputError(f"Targets needs minimised objectives; {name!r} is {objective.goal!r}.")
         if name not in targets:
             raise InputError(f"Targets needs a target for {name!r}.")
-        if finite(targets[name], f"The target for {name!r}") <= 0:
-            raise InputError(f"The target for {name!r} must be above zero, not {targets[name]}.")
-    return {name: float(targets[name]) for name in objectives}
+    return {name: positive(targets[name], f"The target for {name!r}") for name in objectives}

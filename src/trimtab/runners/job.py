@@ -55,7 +55,8 @@ def perform(job: Job, mark: str | None = None, watch: Watch = nullcontext) -> Ou
 
     `mark` is that of this process's tree. The simulation takes place inside `watch()`.
     """
-    time.sleep(job.delay)
+    if job.delay:  # even sleep(0) gives up the processor, for milliseconds on a busy machine
+        time.sleep(job.delay)
     locker = job.locker
     with locker.held(mark, job.timeout and job.timeout + 5 * GRACE) if locker else nullcontext():
         if locker and (earlier := locker.outcome(job.params)):

@@ -52,7 +52,7 @@ class Database:
         with self.transaction("DEFERRED"):
             [(application,)] = self.execute("PRAGMA application_id")
             [(version,)] = self.execute("PRAGMA user_version")
-            blank = not self.execute("SELECT 1 FROM sqlite_schema")
+            blank = self.is_blank()
         if application != _APPLICATION and not (blank and create):
             raise InputError(f"{self.path} is not a trimtab study{': it is empty' * blank}.")
         if version > FORMAT:
@@ -61,15 +61,19 @@ class Database:
                 f"reads format {FORMAT}: upgrade trimtab to open it."
             )
 
-    def lay_out(self) -> bool:
-        """Within a write, create the tables of a new study. Return whether it was new."""
-        if self.execute("SELECT 1 FROM sqlite_schema"):
-            return False
+    def is_blank(self) -> bool:
+        return not self.execute("SELECT 1 FROM sqlite_schema")
+
+    def version(self) -> int:
+        """Return a number that changes whenever another connection commits."""
+        return self.execute("PRAGMA data_version")[0][0]
+
+    def lay_out(self) -> None:
+        """Within a write, create the tables of a new study."""
         for table in _TABLES:
             self.execute(f"CREATE TABLE {table} STRICT")
         self.execute(f"PRAGMA application_id = {_APPLICATION}")
         self.execute(f"PRAGMA user_version = {FORMAT}")
-        return True
 
     def execute(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         """Fetch everything at once: a half-read cursor would block other processes."""

@@ -12,7 +12,6 @@ import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +30,8 @@ _BATCH, _PAGE = 250, 200  # runs in a batch, and batches read at a time: they bo
 
 
 class Store:
+    """`runs`, `answers` and `settings` mirror the file as of the last `sync()`."""
+
     def __init__(self, path: Path | None, problem: Problem | None = None, **first: Any) -> None:
         """Open a study. Given a `problem`, create it if need be, with the `first` settings."""
         self.path = path
@@ -39,9 +40,10 @@ class Store:
         self._writing = False
         self.answers: tuple[Answer, ...] = ()
         self._forget()
-        if problem is not None and not self._database.execute("SELECT 1 FROM sqlite_schema"):
+        if problem is not None and self._database.is_blank():
             with self._database.transaction():
-                if self._database.lay_out():
+                if self._database.is_blank():  # still, now that no other process can come between
+                    self._database.lay_out()
                     counters = {"revision": 0, "answer_revision": 0, "metrics": []}
                     for name, value in {"problem": problem.to_json(), **counters, **first}.items():
                         self.set(name, value)
@@ -49,7 +51,7 @@ class Store:
         self.sync()
 
     def _forget(self) -> None:
-        self._loaded = False
+        self._version: int | None = None  # of the file, when the mirror was last brought up to date
         self._texts: dict[str, str] = {}
         self.settings: dict[str, Any] = {}
 
@@ -58,22 +60,26 @@ class Store:
 
     def sync(self) -> None:
         with self.lock:
-            if self._loaded and (self.path is None or self._writing):
+            if self._version is not None and (self.path is None or self._writing):
+                return
+            if self._version == (version := self._database.version()):
                 return
             with self._database.transaction("DEFERRED"):
-                texts = dict(self._database.execute("SELECT name, value FROM settings"))
-                if self._loaded and texts == self._texts:
-                    return
-                before, known = self.settings, self._texts
-                self._forget()  # stays so if the reading is interrupted
-                settings = {name: json.loads(text) for name, text in texts.items()}
-                if texts["problem"] != known.get("problem"):
-                    self.runs, before = Runs(Problem.from_json(settings["problem"])), {}
-                if settings["revision"] != before.get("revision"):
-                    self._read_runs(before.get("revision", -1), settings["metrics"])
-                if settings["answer_revision"] != before.get("answer_revision"):
-                    self._read_answers()
-                self.settings, self._texts, self._loaded = settings, texts, True
+                self._read()
+                self._version = version  # taken before reading, so that no commit can be missed
+
+    def _read(self) -> None:
+        texts = dict(self._database.execute("SELECT name, value FROM settings"))
+        before, known = self.settings, self._texts
+        self._forget()  # stays so if the reading is interrupted
+        settings = {name: json.loads(text) for name, text in texts.items()}
+        if texts["problem"] != known.get("problem"):
+            self.runs, before = Runs(Problem.from_json(settings["problem"])), {}
+        if settings["revision"] != before.get("revision"):
+            self._read_runs(before.get("revision", -1), settings["metrics"])
+        if settings["answer_revision"] != before.get("answer_revision"):
+            self._read_answers()
+        self.settings, self._texts = settings, texts
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -108,23 +114,25 @@ class Store:
         """Add or replace runs."""
         count, d = rows.values.shape
         within_limit("runs", int(rows.ids.max(initial=-1)) + 1)
-        self.set("metrics", list(rows.names))
+        if rows.names != self.settings["metrics"]:
+            self.set("metrics", rows.names)
         numbers = np.empty((count, 4 + d + 2 * len(rows.names)), "<f8")
         numbers[:, 0], numbers[:, 1] = rows.state, rows.origin
         numbers[:, 2:4], numbers[:, 4 : 4 + d] = rows.times, rows.values
         numbers[:, 4 + d :: 2], numbers[:, 5 + d :: 2] = rows.metrics, rows.errors
-        gaps = np.flatnonzero(np.diff(rows.ids) != 1) + 1
-        for start, end in pairwise(sorted({0, *range(0, count, _BATCH), *gaps.tolist(), count})):
-            ids = range(rows.ids[start], rows.ids[end - 1] + 1)
-            details = (
-                {i: rows.details[i] for i in ids if rows.details.get(i)} if rows.details else {}
-            )
-            batch = ids.start, len(ids), numbers[start:end].tobytes(), json.dumps(details)
-            self._database.execute(
-                "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)",
-                (self._advance("revision"), *batch),
-            )
+        for start, end in rows.spans():
+            for at in range(start, end, _BATCH):
+                batch = numbers[at : min(at + _BATCH, end)]
+                self._write_batch(int(rows.ids[at]), batch, rows.details)
         self.runs.put(rows)
+
+    def _write_batch(self, first: int, numbers: Floats, details: Mapping[int, Any]) -> None:
+        ids = range(first, first + len(numbers)) if details else ()
+        own = json.dumps({id_: details[id_] for id_ in ids if details.get(id_)})
+        self._database.execute(
+            "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)",
+            (self._advance("revision"), first, len(numbers), numbers.tobytes(), own),
+        )
 
     def redefine(self, problem: Problem, rows: Rows) -> None:
         """Replace the problem, and every run by its form under the new one."""
@@ -152,8 +160,9 @@ class Store:
                 for id_ in range(first, first + count) if details else ():
                     details.pop(id_, None)
                 details |= {int(id_): each for id_, each in json.loads(text).items()}
-            ids, latest = np.unique(ids[::-1], return_index=True)
-            numbers = numbers[::-1][latest]
+            if (ids[1:] <= ids[:-1]).any():  # some run was written again: the last word counts
+                ids, from_end = np.unique(ids[::-1], return_index=True)
+                numbers = numbers[-1 - from_end]
             rows = Rows(
                 ids=ids,
                 state=numbers[:, 0].astype(int),

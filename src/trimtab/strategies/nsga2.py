@@ -5,7 +5,7 @@ runs of the next that have ended. Results need not wait for their generation: th
 incomplete one competes too, and a late result has the generations since its own selected again.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -47,13 +47,6 @@ class Evolution:
         while len(self._generations) * size <= len(history):
             self._generations.append(self._next_generation(history))
         return self._next_generation(history) if len(history) % size else self._generations[-1]
-
-    def cache(self) -> dict[str, Floats]:
-        """Return nothing: selecting again takes a few seconds even for a million runs."""
-        return {}
-
-    def restore(self, cache: Mapping[str, Floats]) -> None:
-        """Do nothing, as nothing is cached."""
 
     def _catch_up(self, history: History) -> None:
         """Note the new designs, and drop the generations that a late result has made stale."""

@@ -1,5 +1,5 @@
 """The front door. Importing it loads NumPy but none of the heavier numerics."""
 
-from trimtab.study.front import Study
+from trimtab.study.study import Study
 
 __all__ = ["Study"]

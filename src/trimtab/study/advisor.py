@@ -39,6 +39,7 @@ class Advisor:
         self.ledger, self.history = ledger, ledger.history()
         self.problem, self.guide = self.history.problem, ledger.planner.guide
         self.designs = ledger.planner.designs(self.history)
+        self._rankings: dict[str | None, Ranking] = {}
 
     def rng(self, name: str | None) -> np.random.Generator:
         """The same until the next result, or this person's next answer."""
@@ -85,6 +86,11 @@ class Advisor:
         )
 
     def ranking(self, expert: str | None) -> Ranking:
+        if expert not in self._rankings:
+            self._rankings[expert] = self._rank(expert)
+        return self._rankings[expert]
+
+    def _rank(self, expert: str | None) -> Ranking:
         designs = self.designs
         if not len(ids := designs.feasible):
             raise self._nothing_feasible()
@@ -110,6 +116,7 @@ class Advisor:
 
     @property
     def _by_statement(self) -> bool:
+        """Whether the stated weight, rather than a utility, ranks the runs."""
         return bool(self.history.statements) and not self.history.guided and self.designs.m > 1
 
     def _draws(self, ids: Ints, count: int) -> Floats:
@@ -137,6 +144,7 @@ class Advisor:
         return Recommendation(trial(ranking.ids[0]), chances[0], runners_up, basis, self.problem)
 
     def headline(self) -> str | None:
+        """Describe the group's best run in one line, if there is one."""
         try:
             trial = self.best(None).trial
         except NothingFeasible:
@@ -160,6 +168,7 @@ class Advisor:
         return scores
 
     def _basis(self, expert: str | None) -> str:
+        """Say what a recommendation rests on."""
         history = self.history
         if self.designs.m == 1 and not history.guided:
             return f"the best {next(iter(self.problem.objectives))} of the feasible runs"

@@ -1,10 +1,13 @@
 """What has been learned about preferences, put so that people can check it."""
 
+from functools import cached_property
+
 import numpy as np
 
 from trimtab.arrays import Floats
 from trimtab.errors import NothingFeasible
 from trimtab.preference.answers import Minds
+from trimtab.preference.family import Frame
 from trimtab.preference.forms import Linear, Targets
 from trimtab.preference.group import Belief
 from trimtab.preference.posterior import most_probable
@@ -32,24 +35,17 @@ _DISAGREEING = 0.97  # the chance that one expert gives an objective more weight
 
 
 class Explainer:
+    """Serves one call, under the study's lock."""
+
     def __init__(self, advisor: Advisor) -> None:
         self._advisor, self._designs, self._problem = advisor, advisor.designs, advisor.problem
 
     def tradeoffs(self, expert: str | None) -> Tradeoffs:
-        advisor, designs, problem = self._advisor, self._designs, self._problem
-        expert, frame = advisor.known(expert), designs.frame
-        try:
-            ranking = advisor.ranking(expert)
-            belief, at = ranking.belief, designs.y[ranking.ids[0]]
-        except NothingFeasible:  # answers alone say something too
-            belief, at = advisor.guide.belief(designs, expert), frame.low + frame.span / 2
-        steps = np.diag(belief.members[0].family.smoothing * frame.span)
-        # Slopes by span, so that no unit is favoured when each draw is scaled to a common size.
-        slopes = belief.utilities(at + steps) - belief.utilities(at - steps)
-        slopes /= np.abs(slopes).sum(axis=0) + 1e-300
-        weights = slopes * (problem.sign / frame.span)[:, None]
+        designs, problem, frame = self._designs, self._problem, self._designs.frame
+        belief, at = self._standpoint(self._advisor.known(expert))
+        weights = _slopes(belief, at, frame) * (problem.sign / frame.span)[:, None]
         importance = _importance(belief, at).mean(axis=1)
-        names, base = list(problem.objectives), int(np.median(np.abs(slopes), axis=1).argmax())
+        names, base = list(problem.objectives), self._currency
         rates = []
         for j in np.flatnonzero(np.arange(designs.m) != base):
             step = _round_step(frame.span[j])
@@ -60,6 +56,26 @@ class Explainer:
         intervals = dict(zip(names, map(_interval, weights), strict=True))
         mean = problem.named(weights.mean(axis=1))
         return Tradeoffs(mean, intervals, rates, problem.named(importance), problem)
+
+    def _standpoint(self, expert: str | None) -> tuple[Belief, Floats]:
+        """Return someone's belief, and the objectives of their best design."""
+        advisor, designs = self._advisor, self._designs
+        try:
+            ranking = advisor.ranking(expert)
+        except NothingFeasible:  # answers alone say something too
+            return advisor.guide.belief(designs, expert), designs.frame.low + designs.frame.span / 2
+        return ranking.belief, designs.y[ranking.ids[0]]
+
+    @cached_property
+    def _currency(self) -> int:
+        """The objective in which everyone's rates are given, so that they can be compared.
+
+        A rate in an objective that someone ignores is boundless, so it is the one that matters
+        most to whoever cares least for it.
+        """
+        group, at = self._standpoint(None)
+        slopes = [_slopes(Belief([minds]), at, self._designs.frame) for minds in group.members]
+        return int(np.median(np.abs(slopes), axis=2).min(axis=0).argmax())
 
     def posterior(self, expert: str | None) -> Posterior:
         guide, expert = self._advisor.guide, self._advisor.known(expert)
@@ -145,6 +161,13 @@ def _contradictions(person: Person) -> list[Contradiction]:
     given, opposite = foreseen[rows, pairs.choice], foreseen[rows, 2 - pairs.choice]
     surprising = np.flatnonzero(given < _SURPRISING * (given + opposite)).tolist()
     return [Contradiction(person.answers[i], float(given[i])) for i in surprising]
+
+
+def _slopes(belief: Belief, at: Floats, frame: Frame) -> Floats:
+    """Return (m, P) slopes per span, so that no unit is favoured; each draw's sizes sum to one."""
+    steps = np.diag(belief.members[0].family.smoothing * frame.span)
+    slopes = belief.utilities(at + steps) - belief.utilities(at - steps)
+    return slopes / (np.abs(slopes).sum(axis=0) + 1e-300)
 
 
 def _importance(belief: Belief, at: Floats) -> Floats:

@@ -20,7 +20,7 @@ def status(ledger: Ledger) -> Status:
     history, summary = ledger.history(), ledger.store.cached("summary")
     runs = history.runs
     running = int(runs.is_in(State.RUNNING).sum())
-    best = int(summary.get("best", -1))
+    best, failures = int(summary.get("best", -1)), np.flatnonzero(history.failed)
     return Status(
         finished=int(history.finished.sum()),
         failed=len(runs) - running - int(history.finished.sum()),
@@ -33,6 +33,8 @@ def status(ledger: Ledger) -> Status:
         best=runs.trial(best) if 0 <= best < len(runs) and history.feasible[best] else None,
         current=str(summary.get("stamp")) == _stamp(ledger),
         notes=summary["notes"].tolist() if summary else [],
+        last_failure=runs.trial(failures[-1]) if len(failures) else None,
+        interrupted=len(ledger.interrupted()),
         hypervolume=next(iter(summary.get("hypervolume", np.empty(0)).tolist()), None),
     )
 
@@ -48,6 +50,7 @@ def remember(ledger: Ledger, best: int, notes: Sequence[str], hypervolume: float
 
 
 def _stamp(ledger: Ledger) -> str:
+    """Identify the state that conclusions rest on."""
     store = ledger.store
     state = [store.settings[name] for name in ("answer_revision", "statements", "utility")]
     state.append(int(store.runs.is_in(State.FINISHED).sum()))
@@ -68,12 +71,10 @@ def table(history: History) -> dict[str, dict[str, Floats]]:
         "started": runs.times[:, 0].copy(),
         "ended": runs.times[:, 1].copy(),
     }
-    blank = np.full(len(runs), np.nan)
-    metrics = dict.fromkeys(history.problem.objectives, blank) | dict(runs.metric_columns())
     return {
         "about": about,
         "params": history.problem.space.columns(runs.values),
-        "metrics": {name: column.copy() for name, column in metrics.items()},
+        "metrics": {n: runs.metric(n).copy() for n in (*history.problem.objectives, *runs.names)},
     }
 
 

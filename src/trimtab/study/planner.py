@@ -13,13 +13,14 @@ from trimtab.errors import Exhausted, InputError
 from trimtab.problem.checks import one_of
 from trimtab.problem.history import History
 from trimtab.storage.store import Store
-from trimtab.strategies import NSGA2, Strategy
+from trimtab.strategies import NSGA2
 
 if TYPE_CHECKING:
     from trimtab.strategies.bayes import Bayes
     from trimtab.strategies.designs import Designs
     from trimtab.strategies.guided import Guide
     from trimtab.strategies.models import Models
+    from trimtab.strategies.nsga2 import Evolution
 
 
 def strategy_to_json(strategy: str | NSGA2) -> dict[str, Any]:
@@ -54,26 +55,23 @@ class Planner:
         return bayes
 
     @cached_property
-    def _strategy(self) -> Strategy:
-        if not self.evolves:
-            return self._bayes
+    def _evolution(self) -> Evolution:
         from trimtab.strategies.nsga2 import Evolution
 
-        evolution = Evolution(self.setting["population"])
-        if cache := self._store.cached("nsga2"):
-            evolution.restore(cache)
-        return evolution
+        return Evolution(self.setting["population"])
 
     def propose(self, history: History, count: int) -> Floats:
         """Return the values of 1 to `count` new designs."""
         if not self.problem.parameters:
             raise Exhausted("This study has no parameters, so there is nothing to propose.")
         rng = np.random.default_rng([history.seed, len(history)])
-        return self.problem.space.decode(self._strategy.propose(history, count, rng))
+        strategy = self._evolution if self.evolves else self._bayes
+        return self.problem.space.decode(strategy.propose(history, count, rng))
 
     def save(self) -> None:
-        if self._store.path is not None and (cache := self._strategy.cache()):
-            self._store.keep(self.setting["name"], cache)
+        """Keep the fitted models for later processes."""
+        if self._store.path and not self.evolves and (cache := self._bayes.cache()):
+            self._store.keep("bayes", cache)
 
     def models(self, history: History) -> Models:
         if not self.problem.parameters:

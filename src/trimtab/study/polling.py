@@ -5,11 +5,15 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from trimtab.errors import InputError
 from trimtab.problem.answers import Answer, choice_of, expert_name
 from trimtab.problem.checks import within_limit
+from trimtab.problem.runs import Trial
 from trimtab.study.ledger import Ledger
+
+Design = Trial | Mapping[str, float]
 
 
 def record(ledger: Ledger, answers: Sequence[Answer]) -> int:
@@ -30,6 +34,22 @@ def record(ledger: Ledger, answers: Sequence[Answer]) -> int:
         _admit(ledger, {answer.expert for answer in checked})
         ledger.store.add_answers(checked)
         return len(ledger.store.answers) - before
+
+
+def compare(ledger: Ledger, a: Design, b: Design, choice: str, expert: str | None) -> None:
+    (id_a, first), (id_b, second) = _side(ledger, a), _side(ledger, b)
+    record(ledger, [Answer(first, second, choice, expert_name(expert), (id_a, id_b))])
+
+
+def _side(ledger: Ledger, design: Design) -> tuple[int | None, Any]:
+    """Return a design's id, if it is a run of this study, and its metrics."""
+    if not isinstance(design, Trial):
+        return None, design
+    if design.id < len(ledger.runs):
+        [now] = ledger.trials([design.id])
+        if now.params == design.params:  # one from `ask` holds no metrics, though its run may
+            return design.id, design.metrics or now.metrics
+    return None, design.metrics
 
 
 def undo(ledger: Ledger, expert: str | None) -> Answer:
@@ -74,5 +94,6 @@ def digest(token: str) -> str:
 
 
 def _admit(ledger: Ledger, names: set[str]) -> None:
+    """Refuse names that would take the study past its limit of experts."""
     known = {answer.expert for answer in ledger.store.answers} | set(invitations(ledger))
     within_limit("experts", len(known | names))

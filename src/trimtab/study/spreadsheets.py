@@ -1,34 +1,31 @@
-"""Runs and answers into and out of spreadsheets. An import is one transaction.
-
-The options of an import are those of `read_tables`.
-"""
+"""Runs and answers out of spreadsheets and into a study. An import is one transaction."""
 
 import hashlib
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from trimtab.arrays import Ints, Mask
 from trimtab.errors import InputError
 from trimtab.problem.answers import Answer
-from trimtab.problem.rows import State
+from trimtab.problem.rows import Rows, State
 from trimtab.study import polling
 from trimtab.study.ledger import Ledger
 from trimtab.tables import answers as answer_tables
 from trimtab.tables.cells import folded
 from trimtab.tables.repeats import match_runs
 from trimtab.tables.report import ImportReport, RowReport
-from trimtab.tables.runs import FileRuns, read_runs, run_columns, run_fields
-from trimtab.tables.table import File, read_tables
-from trimtab.tables.writing import write_table
+from trimtab.tables.runs import FileRuns, read_runs, run_fields
+from trimtab.tables.table import ReadOptions, read_tables
 
 
-def import_runs(ledger: Ledger, file: File, **options: Any) -> ImportReport:
+def import_runs(ledger: Ledger, file: Path, **options: Unpack[ReadOptions]) -> ImportReport:
     """Add the runs in a file that the study lacks, and say what became of every row."""
     problem = ledger.problem
     fields, needed = run_fields(problem)
@@ -37,7 +34,7 @@ def import_runs(ledger: Ledger, file: File, **options: Any) -> ImportReport:
     with ledger.transaction():  # only now: reading is slow, and must not hold up a running study
         if ledger.problem.to_json() != problem.to_json():
             raise InputError("The study's definition changed during the import. Import again.")
-        return merge_runs(ledger, parts, ImportReport(Path(file).name, "run", notes=notes))
+        return merge_runs(ledger, parts, ImportReport(file.name, "run", notes=notes))
 
 
 def merge_runs(ledger: Ledger, parts: Sequence[FileRuns], report: ImportReport) -> ImportReport:
@@ -76,82 +73,80 @@ def _complete(ledger: Ledger, part: FileRuns, ids: Ints) -> Mask:
     A number that the study has is never replaced.
     """
     runs, at = ledger.runs, np.flatnonzero(ids >= 0)
-    blank, recorded = np.full(len(runs), np.nan), runs.metric_columns()
     updated = np.zeros(len(ids), bool)
     updated[at] = runs.is_in(State.RUNNING)[ids[at]]
     for name, column in part.metrics.items():
-        updated[at] |= np.isnan(recorded.get(name, blank)[ids[at]]) & ~np.isnan(column[at])
+        updated[at] |= np.isnan(runs.metric(name)[ids[at]]) & ~np.isnan(column[at])
     if updated.any():
-        ledger.complete(ids[updated], *part.numbers(updated))
-        _end(ledger, part, np.flatnonzero(updated), ids[updated])
+        rows = runs.rows(ids[updated])
+        rows.supplement(*part.numbers(updated))
+        _end(rows, part, np.flatnonzero(updated))
+        ledger.store.put(rows)
     return updated
 
 
-def _end(ledger: Ledger, part: FileRuns, at: Ints, ids: Ints) -> None:
+def _end(rows: Rows, part: FileRuns, at: Ints) -> None:
     """Give completed runs the state that their rows in the file have."""
-    rows = ledger.runs.rows(ids)
     asked = rows.state == State.RUNNING
     rows.values[asked] = part.values[at][asked]  # as it was really run, rounding and all
     rows.times[asked, 1] = time.time()
-    for i, (row, id_) in enumerate(zip(at.tolist(), ids.tolist(), strict=True)):
+    for i, (row, id_) in enumerate(zip(at.tolist(), rows.ids.tolist(), strict=True)):
         details = rows.details.setdefault(id_, {})
         if not part.failed[row]:
             rows.state[i] = State.FINISHED
-            details.pop("reason", None)
+            details |= {"reason": None, "misnamed": False}
         elif asked[i]:
             rows.state[i], details["reason"] = State.FAILED, part.reason(row)
-    ledger.store.put(rows)
 
 
 def _row_reports(
     ledger: Ledger, part: FileRuns, ids: Ints, new: Mask, updated: Mask
 ) -> Iterator[RowReport]:
     table, problem = part.table, ledger.problem
-    details = np.select(
-        [
-            ~new & ~updated,
-            part.failed,
-            np.isnan(part.results(problem)).any(axis=1),
-            ~problem.space.allows(part.values),
-        ],
-        [
-            np.array(text, object)
-            for text in (
-                "",
-                "as failed",
-                "with some results missing",
-                "outside the bounds or limits",
-            )
-        ],
-        "",
-    )
-    actions = np.where(new, "added", np.where(updated, "updated", "known")).tolist()
-    for row, action, detail, id_ in zip(
-        part.rows.tolist(), actions, details, ids.tolist(), strict=True
-    ):
-        yield RowReport(table.sheet, table.lines[row], action, detail, id_)
+    remarks = {  # the first that applies
+        "": ~new & ~updated,
+        "as failed": part.failed,
+        "with some results missing": np.isnan(part.results(problem)).any(axis=1),
+        "outside the bounds or limits": ~problem.space.allows(part.values),
+    }
+    details = np.select(list(remarks.values()), np.array(list(remarks), object)[:, None], "")
+    actions = np.array(["known", "updated", "added"], object)[np.where(new, 2, updated)]
+    lines = np.array(table.lines, dtype=int)[part.rows].tolist()
+    yield from map(RowReport, repeat(table.sheet), lines, actions, details, ids.tolist())
     for row, reason in part.skipped.items():
         yield RowReport(table.sheet, table.lines[row], "skipped", reason)
 
 
-def export_runs(ledger: Ledger, file: File) -> None:
-    """Write every run to a .csv, .tsv or .xlsx file."""
-    with ledger.store.lock:
-        columns = run_columns(ledger.runs)
-    write_table(file, {name: column.tolist() for name, column in columns.items()})
+def follow_table(ledger: Ledger, parts: Sequence[FileRuns], report: ImportReport) -> ImportReport:
+    """Take in a table of alternatives, and retire rows that were edited or deleted since."""
+    with ledger.transaction():
+        present = [row.id for row in merge_runs(ledger, parts, report).rows if row.id is not None]
+        gone = np.setdiff1d(np.flatnonzero(ledger.runs.is_in(State.FINISHED)), present)
+        if len(gone):
+            rows = ledger.runs.rows(gone)
+            rows.state[:] = State.FAILED
+            rows.details = {id_: {"reason": "it has left the table"} for id_ in gone.tolist()}
+            ledger.store.put(rows)
+        _relabel(ledger, parts, present)
+    return report
 
 
-def to_dataframe(ledger: Ledger) -> Any:
-    """Return the table of `export_runs` as a pandas DataFrame."""
-    try:
-        import pandas
-    except ImportError:
-        raise InputError("to_dataframe needs pandas: pip install 'trimtab[pandas]'.") from None
-    with ledger.store.lock:
-        return pandas.DataFrame(run_columns(ledger.runs))
+def _relabel(ledger: Ledger, parts: Sequence[FileRuns], ids: list[int]) -> None:
+    """Rows are recognised by their numbers, so a renamed one must be given its new name."""
+    runs = ledger.runs
+    labels = (part.texts(row) for part in parts for row in range(len(part.rows)))
+    changed = {
+        id_: {"extras": texts}
+        for id_, texts in zip(ids, labels, strict=True)
+        if texts != runs.details.get(id_, {}).get("extras", {})
+    }
+    if changed:
+        rows = runs.rows(np.array(list(changed)))
+        rows.details = {id_: rows.details.get(id_, {}) | new for id_, new in changed.items()}
+        ledger.store.put(rows)
 
 
-def import_answers(ledger: Ledger, file: File, **options: Any) -> ImportReport:
+def import_answers(ledger: Ledger, file: Path, **options: Unpack[ReadOptions]) -> ImportReport:
     """Add the answers in a file that the study lacks. One imported and undone stays undone."""
     problem = ledger.problem
     fields, needed = answer_tables.answer_fields(problem)
@@ -165,10 +160,8 @@ def import_answers(ledger: Ledger, file: File, **options: Any) -> ImportReport:
         polling.record(ledger, [a for a, id_ in zip(keyed, matches, strict=True) if id_ < 0])
         added = {answer.key: answer.id for answer in ledger.store.answers[len(known) :]}
 
-    report, fates = (
-        ImportReport(Path(file).name, "answer", notes=notes),
-        zip(keyed, matches, strict=True),
-    )
+    report = ImportReport(file.name, "answer", notes=notes)
+    fates = zip(keyed, matches, strict=True)
     for table, part in zip(tables, parts, strict=True):
         rows = []
         for line, answer in zip(table.lines, part, strict=True):
@@ -189,7 +182,8 @@ def import_answers(ledger: Ledger, file: File, **options: Any) -> ImportReport:
 def _keyed(ledger: Ledger, answers: Sequence[Answer]) -> Iterator[Answer]:
     """Give each answer a key made of its content, and its expert's name as the study spells it."""
     problem, seen = ledger.problem, Counter[str]()
-    names = [*polling.invitations(ledger), *(answer.expert for answer in ledger.store.answers)]
+    known = [*polling.invitations(ledger), *(answer.expert for answer in ledger.store.answers)]
+    names = dict.fromkeys(known)
     spellings = {folded(name): name for name in names}
     for answer in answers:
         digest = hashlib.sha256(ascii(answer_tables.content(answer, problem)).encode()).hexdigest()
@@ -198,9 +192,3 @@ def _keyed(ledger: Ledger, answers: Sequence[Answer]) -> Iterator[Answer]:
         if expert not in names:
             expert = spellings.get(folded(expert), expert)
         yield replace(answer, expert=expert, key=f"import:{digest[:32]}:{seen[digest]}")
-
-
-def export_answers(ledger: Ledger, file: File) -> None:
-    """Write every answer that stands to a .csv, .tsv or .xlsx file."""
-    history = ledger.history()
-    write_table(file, answer_tables.answer_columns(history.answers, history.problem))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from trimtab.errors import InputError
-from trimtab.tables.cells import Cell, folded, letters, text_of, unprotect
+from trimtab.tables.cells import Cell, Row, folded, letters, text_of, unprotect
 from trimtab.tables.headers import Field, Header
 from trimtab.tables.sheets import WHITESPACE
 from trimtab.tables.units import is_common_unit, same_unit, split_unit, units_clash
@@ -24,7 +24,7 @@ class Body:
     """Data rows, all as wide as the header, and the reason why each other row was left out."""
 
     lines: list[int] = field(default_factory=list)
-    rows: list[list[Cell]] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
     skipped: list[tuple[int, str]] = field(default_factory=list)
     units: dict[int, str] = field(default_factory=dict)
 
@@ -39,26 +39,27 @@ def read_body(source: str, header: Header, fields: Mapping[int, Field]) -> Body:
         if each.choices is not None
     }
     width = len(header.names)
-    widths = []
-    for line, row in header.grid.rows():
+    widths: list[int] = []
+    summaries: dict[int, tuple[int, bool]] = {}
+    for line, cells in header.grid.rows():
         if line == header.line:
             continue
+        # A tuple of text, unlike a list, is not searched again and again by the garbage collector.
+        row = tuple(cells) + ("",) * (width - len(cells))
         start = _first_filled(row)
         if start is None:
             body.skipped.append((line, "blank"))
-            continue
-        if line < header.line:
+        elif line < header.line:
             body.skipped.append((line, "above the header"))
-            continue
-        size = len(row)
-        if size < width:
-            row = row + [""] * (width - size)
-        if _is_comment(row[0], 0 in numeric, body.rows[-1:]):
+        elif _is_comment(row[0], 0 in numeric, body.rows):
             body.skipped.append((line, "a comment"))
-        elif _holds_data(row, numeric, labels) and not _is_a_note(row, row[start], len(fields)):
+        elif _holds_data(row, numeric, labels) and not _is_a_note(row, start, len(fields)):
+            word = isinstance(cell := row[start], str) and _SUMMARY.fullmatch(cell.strip(" :"))
+            if word and folded(word[0]) not in labels.get(start, ()):
+                summaries[len(body.rows)] = start, bool(word[1])
             body.lines.append(line)
             body.rows.append(row)
-            widths.append(size)
+            widths.append(len(cells))
         elif not body.rows and (units := _units(row, fields)):
             body.units |= units
             body.skipped.append((line, "units"))
@@ -69,26 +70,26 @@ def read_body(source: str, header: Header, fields: Mapping[int, Field]) -> Body:
             )
         else:
             body.skipped.append((line, "labels or notes, with no numbers"))
-    _check_widths(source, header, body, _drop_summaries(body, widths, labels))
+    _check_widths(source, header, body, _drop_summaries(body, widths, summaries))
     return body
 
 
-def _first_filled(row: list[Cell]) -> int | None:
+def _first_filled(row: Row) -> int | None:
     for index, cell in enumerate(row):
         if not isinstance(cell, str) or text_of(cell):
             return index
     return None
 
 
-def _is_comment(cell: Cell, numeric: bool, above: list[list[Cell]]) -> bool:
+def _is_comment(cell: Cell, numeric: bool, above: list[Row]) -> bool:
     """A comment is "# note", or "#12.5" in place of a number. Elsewhere "#3" may be a name."""
     if not isinstance(cell, str) or not cell.startswith(("#", "//", "% ")):
         return False
-    should_be_number = numeric or any(_holds_data(row, [0], {}) for row in above)
+    should_be_number = numeric or any(_holds_data(row, [0], {}) for row in above[-1:])
     return " " in cell[:3] or len(cell) == 1 or (should_be_number and not cell[1].isalpha())
 
 
-def _holds_data(row: list[Cell], numeric: list[int], labels: Mapping[int, set[str]]) -> bool:
+def _holds_data(row: Row, numeric: list[int], labels: Mapping[int, set[str]]) -> bool:
     for index in numeric:
         cell = row[index]
         if not isinstance(cell, str) or _STARTS_A_NUMBER.match(cell):
@@ -96,12 +97,12 @@ def _holds_data(row: list[Cell], numeric: list[int], labels: Mapping[int, set[st
     return any(folded(unprotect(text_of(row[i]))) in known for i, known in labels.items())
 
 
-def _is_a_note(row: list[Cell], first: Cell, fields: int) -> bool:
+def _is_a_note(row: Row, start: int, fields: int) -> bool:
     """A lone cell, such as "3 repeats follow", is a note even if it starts with a digit."""
-    return fields > 1 and row.count("") == len(row) - 1 and not isinstance(first, int | float)
+    return fields > 1 and row.count("") == len(row) - 1 and not isinstance(row[start], int | float)
 
 
-def _heads_another_table(row: list[Cell], header: Header, columns: list[int]) -> bool:
+def _heads_another_table(row: Row, header: Header, columns: list[int]) -> bool:
     """A header that is merely repeated does no harm; one that is rearranged would."""
     cells = [split_unit(text_of(cell)) for cell in row]
     names = [letters(name) for name, _ in cells]
@@ -114,7 +115,7 @@ def _heads_another_table(row: list[Cell], header: Header, columns: list[int]) ->
     )
 
 
-def _units(row: list[Cell], fields: Mapping[int, Field]) -> dict[int, str]:
+def _units(row: Row, fields: Mapping[int, Field]) -> dict[int, str]:
     texts = {index: text_of(row[index]) for index, each in fields.items() if each.numeric}
     units = {index: split_unit(text)[1] or text for index, text in texts.items() if text}
     looks_right = any(
@@ -124,22 +125,18 @@ def _units(row: list[Cell], fields: Mapping[int, Field]) -> dict[int, str]:
     return units if looks_right else {}
 
 
-def _drop_summaries(body: Body, widths: list[int], labels: Mapping[int, set[str]]) -> list[int]:
+def _drop_summaries(
+    body: Body, widths: list[int], words: Mapping[int, tuple[int, bool]]
+) -> list[int]:
     """Remove totals and averages, and return the widths of the rows that stay.
 
-    "Max" could also name a design, so such a word counts only at the foot of the table, or in a
-    column that otherwise holds numbers.
+    `words` gives, by row, the column of such a word and whether it surely means a total. "Max"
+    could also name a design, so it counts only at the foot of the table, or in a column that
+    otherwise holds numbers.
     """
-    words = {}
-    for at, row in enumerate(body.rows):
-        index = _first_filled(row) or 0
-        cell = row[index]
-        word = isinstance(cell, str) and _SUMMARY.fullmatch(cell.strip(" :"))
-        if word and folded(word[0]) not in labels.get(index, ()):
-            words[at] = index, bool(word[1])
-    ordinary = [at for at in range(len(body.rows)) if at not in words]
-    if not words or not ordinary:
+    if len(words) in (0, len(body.rows)):
         return widths
+    ordinary = [at for at in range(len(body.rows)) if at not in words]
     sample = body.rows[ordinary[0]]
     dropped = {
         at
@@ -175,7 +172,7 @@ def _check_widths(source: str, header: Header, body: Body, widths: list[int]) ->
             )
 
 
-def _numbered(rows: list[list[Cell]]) -> bool:
+def _numbered(rows: list[Row]) -> bool:
     firsts = [str(row[0]) for row in rows]
     in_order = any(firsts == [str(n) for n in range(at, at + len(rows))] for at in (0, 1))
     return in_order and all(row[-1] != "" for row in rows)

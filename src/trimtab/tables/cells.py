@@ -2,10 +2,15 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
+
+from trimtab.arrays import Floats
 
 # Text files give only text. A workbook also gives numbers, booleans, dates and times.
 Cell = object
+Row = Sequence[Cell]
 
+_CHUNK = 2000
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 # A spreadsheet set up for semicolons starts a new cell after one, whatever we meant.
@@ -21,6 +26,20 @@ def text_of(cell: Cell) -> str:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
         return str(int(cell))
     return str(cell)
+
+
+def float_texts(column: Floats) -> Iterator[str]:
+    """Yield the shortest text that reads back as each number, and none for NaN.
+
+    >>> import numpy as np
+    >>> list(float_texts(np.array([0.1, 1 / 3, np.nan, -np.inf])))
+    ['0.1', '0.3333333333333333', '', '-inf']
+    """
+    from pydantic_core import to_json  # several times as fast as repr
+
+    for start in range(0, len(column), _CHUNK):
+        listed = to_json(column[start : start + _CHUNK].tolist()).decode()
+        yield from listed[1:-1].replace("NaN", "").replace("Infinity", "inf").split(",")
 
 
 def folded(text: str) -> str:

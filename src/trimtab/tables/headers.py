@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from trimtab.errors import InputError, suggestion
-from trimtab.tables.cells import Cell, letters, text_of, unprotect
+from trimtab.tables.cells import Row, letters, text_of, unprotect
 from trimtab.tables.sheets import WHITESPACE, BrokenText, Grid, Sheet
 from trimtab.tables.units import split_unit
 
@@ -132,14 +132,14 @@ def _forms(name: str) -> tuple[str, str, str, str]:
     return name, letters(name), letters(bare), letters(_EXPORT_PREFIX.sub("", bare))
 
 
-def _names(row: list[Cell], grid: Grid) -> list[str]:
+def _names(row: Row, grid: Grid) -> list[str]:
     names = [text_of(cell) for cell in row]
     if grid.separator == WHITESPACE and names[0] in ("#", "%", "!", "//"):
         del names[0]
     return [unprotect(name) for name in names] if grid.separator else names
 
 
-def _first_rows(grid: Grid) -> list[tuple[int, list[Cell]]]:
+def _first_rows(grid: Grid) -> list[tuple[int, Row]]:
     rows = []
     try:
         for line, row in islice(grid.rows(), SEARCHED_ROWS):

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -46,6 +47,13 @@ class Unreadable(ValueError):
     """A cell holds no number that we can be sure of. The message continues "'text' ..."."""
 
 
+def _text_cells(cells: Sequence[Any]) -> str:
+    try:
+        return "\n".join(cells)
+    except TypeError:  # a workbook's, which also holds numbers
+        return "\n".join([cell for cell in cells if isinstance(cell, str)])
+
+
 class Marks:
     """What some columns show about their decimal and thousands marks, worked out on demand."""
 
@@ -54,7 +62,7 @@ class Marks:
 
     @cached_property
     def text(self) -> str:
-        return "\n".join([c for column in self._columns for c in column if isinstance(c, str)])
+        return "\n".join(map(_text_cells, self._columns))
 
     @cached_property
     def decimal(self) -> set[str]:
@@ -87,16 +95,17 @@ class NumberReader:
 
     def at_once(self) -> Floats | None:
         """Return the whole column if it holds only plain numbers."""
-        cells, text = self._cells, self._column.text
+        cells: Sequence[Any] = self._cells
+        text = self._column.text
         mark = "," if "," in text else "."
         try:
             if "_" in text or _OTHER[mark] in text:
                 return None
-            if _THREE_DECIMALS[mark].search(text) and not self._settle("", mark):
+            if _THREE_DECIMALS[mark].search(text) and not self._means_decimal("", mark):
                 return None
             if mark == ",":
                 cells = [str(cell).replace(",", ".") for cell in cells]
-            numbers = np.array(list(map(float, cells)))  # type: ignore[arg-type]
+            numbers = np.fromiter(map(float, cells), np.float64, len(cells))
         except (ValueError, TypeError):
             return None
         return np.where(np.isfinite(numbers), numbers, np.nan)
@@ -147,10 +156,11 @@ class NumberReader:
     def _either_way(self, text: str) -> float:
         mark = text[-4]
         if mark not in self._is_decimal:
-            self._is_decimal[mark] = self._settle(text, mark)
+            self._is_decimal[mark] = self._means_decimal(text, mark)
         return float(text.replace(mark, "." if self._is_decimal[mark] else ""))
 
-    def _settle(self, text: str, mark: str) -> bool:
+    def _means_decimal(self, text: str, mark: str) -> bool:
+        """Tell whether a mark before three digits is a decimal mark, or else refuse `text`."""
         if self._decimal:
             return mark == self._decimal
         column = self._column

@@ -4,7 +4,6 @@ Rows are known by their content, not by their place, so the file may grow, be so
 Each run stands for one row only: a design that is twice in the file is twice in the study.
 """
 
-from collections import deque
 from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
@@ -16,10 +15,10 @@ from trimtab.problem.runs import Runs
 
 def pair_off(known: Iterable[tuple[int, Hashable]], new: Iterable[Hashable]) -> Ints:
     """Return for each new key the id of an equal known one, each id at most once, or -1."""
-    waiting: dict[Hashable, deque[int]] = {}
-    for id_, key in known:
-        waiting.setdefault(key, deque()).append(id_)
-    return np.array([waiting[key].popleft() if waiting.get(key) else -1 for key in new], dtype=int)
+    waiting: dict[Hashable, list[int]] = {}
+    for id_, key in reversed(list(known)):  # so that `pop` gives the oldest
+        waiting.setdefault(key, []).append(id_)
+    return np.array([waiting[key].pop() if waiting.get(key) else -1 for key in new], dtype=int)
 
 
 def rounded_from(written: Floats, exact: Floats) -> bool:
@@ -42,13 +41,12 @@ def match_runs(
     """Return the run that each row is, or -1. `results` follows `problem.metric_names`."""
     if not len(runs) or not len(values):
         return np.full(len(values), -1)
-    blank, recorded = np.full(len(runs), np.nan), runs.metric_columns()
-    had = np.column_stack([recorded.get(name, blank) for name in runs.problem.metric_names])
+    had = np.column_stack([runs.metric(name) for name in runs.problem.metric_names])
     had[np.isinf(had)] = np.nan
     old = np.column_stack([runs.values, had, np.isnan(runs.outcomes).all(axis=1)])
     new = np.column_stack([values, results, failed])
     free = runs.is_in(State.FINISHED) | runs.is_in(State.FAILED)
-    match = pair_off(zip(np.flatnonzero(free), _keys(old[free]), strict=True), _keys(new))
+    match = pair_off(zip(np.flatnonzero(free).tolist(), _keys(old[free]), strict=True), _keys(new))
     free[match[match >= 0]] = False
 
     # An export that a spreadsheet has saved again has lost digits, but kept its ids.

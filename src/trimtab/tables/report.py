@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
+from trimtab.problem.display import counted
 from trimtab.tables.table import Table
 
 Action = Literal["added", "updated", "known", "skipped"]
-_VERBS = {
+_VERBS: dict[Action, str] = {
     "added": "added",
     "updated": "updated",
     "known": "already in the study",
@@ -39,7 +41,7 @@ class ImportReport:
     def include(self, table: Table, rows: Iterable[RowReport]) -> None:
         """Add a table's data rows, with those that reading it left out, in file order."""
         left_out = [RowReport(table.sheet, line, "skipped", why) for line, why in table.skipped]
-        self.rows += sorted([*rows, *left_out], key=lambda row: row.line)
+        self.rows += sorted([*rows, *left_out], key=attrgetter("line"))
 
     def _count(self, action: Action) -> int:
         return sum(row.action == action for row in self.rows)
@@ -77,12 +79,11 @@ class ImportReport:
             {"sheet": sheet, "action": action, "detail": detail, "lines": lines}
             for (sheet, action, detail), lines in self._groups().items()
         ]
-        totals = {action: counts[action] for action in _VERBS}  # type: ignore[index]
+        totals: dict[str, int] = {action: counts[action] for action in _VERBS}
         return {"file": self.file, **totals, "rows": rows, "notes": self.notes}
 
     def __str__(self) -> str:
-        added = self.added
-        lines = [f"{self.file}: added {added:,} {self.what}{'s' * (added != 1)}."]
+        lines = [f"{self.file}: added {counted(self.added, self.what)}."]
         for (sheet, action, detail), numbers in self._groups().items():
             place = f"sheet {sheet!r}, row" if sheet else "line"
             count = f"s {_ranges(numbers)} ({len(numbers):,})" if numbers[1:] else f" {numbers[0]}"

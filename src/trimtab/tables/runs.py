@@ -1,10 +1,8 @@
-"""Runs as a table, in both directions."""
+"""The runs in a table: which rows are runs, and what their columns hold."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -12,16 +10,12 @@ from trimtab.arrays import Floats, Ints, Mask
 from trimtab.errors import InputError
 from trimtab.problem.definition import Problem
 from trimtab.problem.parameters import Choice, Int
-from trimtab.problem.rows import State
-from trimtab.problem.runs import Runs
 from trimtab.tables.cells import folded, letters
+from trimtab.tables.export import ERROR_SUFFIX, OWN_COLUMNS, OWN_PREFIX
 from trimtab.tables.headers import Field
 from trimtab.tables.table import Table
 from trimtab.tables.units import split_unit
 
-_ERROR = "_stderr"
-_OWN = {"id": (), "state": ("status",), "feasible": (), "reason": ()}  # with their other names
-OWN_PREFIX = "trimtab_"  # for those columns, where the study uses the plain name itself
 _FAILED = re.compile(r"fail\w*|crash\w*|error|abort\w*|diverged|time(d )?out")
 _UNDER_WAY = re.compile(r"running|pending|waiting|queued|planned|lost|pruned")
 
@@ -70,24 +64,22 @@ def run_fields(problem: Problem) -> tuple[list[Field], list[Sequence[str]]]:
         *(Field(name, units.get(name)) for name in problem.metric_names),
     ]
     taken = {letters(each.name) for each in fields}
-    for name, others in _OWN.items():
-        aliases = [alias for alias in (name, *others) if alias not in taken]
+    for name in OWN_COLUMNS:
+        spellings = (name, "status") if name == "state" else (name,)
+        aliases = [alias for alias in spellings if alias not in taken]
         fields.append(Field(OWN_PREFIX + name, aliases=aliases, optional=True))
     return fields, [*([name] for name in problem.parameters), problem.metric_names]
 
 
 def read_runs(table: Table, problem: Problem, recorded: Collection[str] = ()) -> FileRuns:
     """Read and check a table's runs. `recorded` names the metrics that the study already has."""
-    exported = all(OWN_PREFIX + name in table.found for name in _OWN)
-    # In a table of alternatives, "id" and "status" are the user's labels like any other.
-    own = {
-        name: table.found[OWN_PREFIX + name] for name in _OWN if OWN_PREFIX + name in table.found
-    }
-    as_labels = not problem.parameters and not exported
+    own = {n: table.found[OWN_PREFIX + n] for n in OWN_COLUMNS if OWN_PREFIX + n in table.found}
+    # In a table of alternatives that is no export, "id" and "status" are labels like any other.
+    as_labels = not problem.parameters and len(own) < len(OWN_COLUMNS)
     others = sorted([*table.others, *own.values()]) if as_labels else table.others
     id_, state, _, reason = (
         table.texts(own[name]) if name in own and not as_labels else [""] * len(table)
-        for name in _OWN
+        for name in OWN_COLUMNS
     )
 
     metrics = {n: table.numbers(table.found[n]) for n in problem.metric_names if n in table.found}
@@ -107,8 +99,10 @@ def read_runs(table: Table, problem: Problem, recorded: Collection[str] = ()) ->
     if problem.parameters and labels:
         notes.append(f"Left out, as they hold text: {', '.join(map(repr, labels))}.")
         labels = {}
-    paired = [name for name in metrics if name + _ERROR in metrics.keys() - problem.metric_names]
-    errors = {name: np.abs(metrics.pop(name + _ERROR)) for name in paired}
+    paired = [
+        name for name in metrics if name + ERROR_SUFFIX in metrics.keys() - problem.metric_names
+    ]
+    errors = {name: np.abs(metrics.pop(name + ERROR_SUFFIX)) for name in paired}
     if extra := [name for name in metrics if name not in problem.metric_names]:
         notes.append(f"Kept as further metrics: {', '.join(map(repr, extra))}.")
 
@@ -171,11 +165,8 @@ def _sort_rows(
 
 def _check_values(table: Table, problem: Problem, values: Floats, keep: Mask) -> None:
     for column, (name, parameter) in zip(values.T, problem.parameters.items(), strict=True):
-        faults = {
-            f"gives no value for the parameter {name}. Fill it in or delete the row": np.isnan(
-                column
-            )
-        }
+        absent = f"gives no value for the parameter {name}. Fill it in or delete the row"
+        faults = {absent: np.isnan(column)}
         if isinstance(parameter, Int):
             faults[f"is not a whole number, as {name} must be"] = column != np.round(column)
         if getattr(parameter, "log", False):
@@ -223,45 +214,3 @@ def _read_others(
             if not np.isnan(numbers).all():
                 metrics[name] = numbers
     return labels
-
-
-def run_columns(runs: Runs) -> dict[str, Any]:
-    """Return every run as columns: id, state, feasible, parameters, metrics, reason."""
-    problem, count = runs.problem, len(runs)
-    columns: dict[str, Any] = {}
-    for name, column in problem.space.columns(runs.values).items():
-        columns[name] = column.astype(object) if column.dtype.kind == "U" else column
-        if None in getattr(problem.parameters[name], "choices", ()):
-            columns[name] = np.array(["None" if each is None else each for each in column], object)
-    for name in dict.fromkeys([*problem.metric_names, *runs.names]):
-        title = f"{name} (result)" if name in problem.parameters else name
-        columns[title] = np.full(count, np.nan)
-        if name in runs.names:
-            j = runs.names.index(name)
-            columns[title] = runs.metrics[:, j].copy()
-            if not np.isnan(runs.errors[:, j]).all():
-                columns[title + _ERROR] = runs.errors[:, j].copy()
-    extras: dict[str, Any] = {}
-    for id_, details in runs.details.items():
-        for name, value in details.get("extras", {}).items():
-            if name not in columns:
-                if name not in extras:
-                    extras[name] = np.full(count, None, object)
-                extras[name][id_] = value if isinstance(value, str) else json.dumps(value)
-    columns |= extras
-
-    reasons = np.full(count, None, object)
-    for id_, details in runs.details.items():
-        reasons[id_] = details.get("reason")
-    states = np.array([state.name.lower() for state in State], object)
-    taken = {letters(name) for name in columns}
-    id_name, state_name, feasible_name, reason_name = (
-        OWN_PREFIX + name if name in taken else name for name in _OWN
-    )
-    return {
-        id_name: np.arange(count),
-        state_name: states[runs.state],
-        feasible_name: runs.feasible.copy(),
-        **columns,
-        reason_name: reasons,
-    }

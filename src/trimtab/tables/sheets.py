@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from trimtab.errors import InputError
-from trimtab.tables.cells import Cell
+from trimtab.tables.cells import Cell, Row
 
 MAX_BYTES = 200_000_000
 WHITESPACE = " "
@@ -19,14 +19,14 @@ _SEPARATORS = (",", ";", "\t", "|", WHITESPACE)
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _WORD = re.compile(r'"((?:[^"]|"")*)"|(\S+(?:\s+(?:\[[^\]]*\]|\([^)\d][^)]*\)))?)')
 
-Rows = Iterator[tuple[int, list[Cell]]]
+Lines = Iterator[tuple[int, Row]]
 
 
 @dataclass(frozen=True)
 class Grid:
     """One way to see a sheet as cells. `rows()` yields each row with its line number."""
 
-    rows: Callable[[], Rows]
+    rows: Callable[[], Lines]
     separator: str | None = None
 
 
@@ -49,10 +49,11 @@ def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return _worksheets(path, data)
     text = _decode(data, encoding)
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError(f"{path.name} is empty.")
+    utf8 = text.encode()  # can be read many times over without a copy, unlike a StringIO
     grids = [
-        Grid(partial(_text_rows, path, text, separator), separator)
+        Grid(partial(_text_rows, path, utf8, separator), separator)
         for separator in _SEPARATORS
         if separator in text or separator in (",", WHITESPACE)
     ]
@@ -81,8 +82,8 @@ def _decode(data: bytes, encoding: str | None) -> str:
     return str(webencodings.decode(data, label)[0])
 
 
-def _text_rows(path: Path, text: str, separator: str) -> Rows:
-    lines = io.StringIO(text, newline="")
+def _text_rows(path: Path, utf8: bytes, separator: str) -> Lines:
+    lines = io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="")
     if separator == WHITESPACE:
         yield from enumerate(map(_words, lines), 1)
         return
@@ -92,7 +93,7 @@ def _text_rows(path: Path, text: str, separator: str) -> Rows:
         for row in reader:
             if reader.line_num > line and _swallows_rows(row, separator):
                 raise csv.Error("a quotation mark is not closed")
-            yield line, list(row)
+            yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
         raise BrokenText(f"{path.name}, line {line}: {error}.") from None
@@ -108,11 +109,11 @@ def _swallows_rows(row: list[str], separator: str) -> bool:
     return any(numbers.search(cell) for cell in row)
 
 
-def _words(line: str) -> list[Cell]:
+def _words(line: str) -> Row:
     """Split at whitespace, keeping quoted text together and "mass [kg]" in one piece."""
     if any(mark in line for mark in '"[('):
         return [quoted.replace('""', '"') or word for quoted, word in _WORD.findall(line)]
-    return list(line.split())
+    return line.split()
 
 
 def _worksheets(path: Path, data: bytes) -> list[Sheet]:
@@ -143,7 +144,7 @@ class _Worksheet:
         self._path, self._book, self._name = path, book, name
         self._rows: list[list[Cell]] | None = None
 
-    def rows(self) -> Rows:
+    def rows(self) -> Lines:
         if self._rows is None:
             self._rows = self._load()
         return enumerate(self._rows, 1)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from os import PathLike
 from pathlib import Path
+from typing import TypedDict
 
 import numpy as np
 
@@ -18,6 +19,15 @@ from trimtab.tables.units import split_unit, units_clash
 
 File = str | PathLike[str]
 _HOW_TO_MAP = 'with --column "FILE\'S NAME=name" (columns= in Python)'
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keyword arguments of `read_tables`, for the calls that pass them on."""
+
+    columns: Mapping[str, str] | None
+    sheet: str | Sequence[str] | None
+    decimal: str | None
+    encoding: str | None
 
 
 class Table:
@@ -51,7 +61,9 @@ class Table:
     def _check_columns(self, header: Header) -> None:
         for index, field in self._fields.items():
             rivals = header.found[field.name]
-            if not field.optional and any(self._columns[i] != self._columns[index] for i in rivals):
+            if not field.optional and any(
+                self._columns[i] != self._columns[index] for i in rivals[1:]
+            ):
                 listed = " and ".join(f"{self.header[i]!r} (column {i + 1})" for i in rivals)
                 raise InputError(
                     f"{self.source}: {listed} could each be {field.name!r}. "

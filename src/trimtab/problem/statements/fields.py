@@ -24,35 +24,6 @@ def metric(value: Any) -> float | None:
     return float(value) if isinstance(value, Real) and math.isfinite(value) else None
 
 
-def positive(value: Any, what: str) -> float:
-    if finite(value, what) <= 0:
-        raise InputError(f"{what} must be positive, not {value!r}.")
-    return float(value)
-
-
-def covariance(value: Any, size: int) -> tuple[tuple[float, ...], ...]:
-    try:
-        matrix = np.array(value, dtype=float)
-    except (TypeError, ValueError):
-        matrix = np.empty(0)
-    if matrix.shape != (size, size) or not np.isfinite(matrix).all():
-        raise InputError(
-            f"Around's covariance must be a {size} by {size} matrix of finite numbers, in the "
-            f"order of the centre's keys, not {value!r}."
-        )
-    if (np.diag(matrix) <= 0).any():
-        raise InputError("Around's covariance must be positive definite: a variance is not > 0.")
-    std = np.sqrt(np.diag(matrix))
-    correlation = matrix / std / std[:, None]  # so that the tests do not depend on units
-    if not np.allclose(correlation, correlation.T, rtol=0, atol=1e-9):
-        raise InputError("Around's covariance must be symmetric.")
-    if np.linalg.eigvalsh(correlation)[0] < 1e-10:
-        raise InputError(
-            "Around's covariance must be positive definite: its correlations are too strong."
-        )
-    return tuple(map(tuple, matrix.tolist()))
-
-
 def bounds(value: Any, what: str) -> dict[str, tuple[float, float]]:
     checked = {}
     for name, ends in by_name(value, what).items():
