@@ -1,4 +1,4 @@
-"""Real Dask schedulers and workers on loopback. The batch queue is a stand-in: two scripts."""
+"""Real Dask schedulers and workers on loopback. The batch queue is a stand-in: three scripts."""
 
 import os
 import signal
@@ -8,7 +8,7 @@ import pytest
 
 import trimtab as tt
 from tests.running.helpers import alive, assert_all_good, good, make_study, script, words
-from trimtab.runners import batch
+from trimtab.runners import batch, queues
 from trimtab.runners.processes import end_marked, new_mark
 
 # The first execution kills the Dask worker above its supervisor, and would then run for ever.
@@ -37,11 +37,12 @@ def test_a_scheduler_without_workers_is_reported(new_cluster):
 
 @pytest.fixture
 def queue(tmp_path, monkeypatch):
-    """Return a function that installs an `sbatch`, and gives settings for that queue."""
+    """Return a function that installs the three commands, and gives settings for that queue."""
     mark = new_mark()
+    monkeypatch.setattr(batch, "_ROLL_CALL_EVERY", 0.05)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
 
-    def install(sbatch=None, **settings):
+    def install(sbatch=None, squeue="exit 1", first="", **settings):
         job = tmp_path / "job$$"
         start = (
             f"cp $1 {job}; {mark}=1 bash {job} > {job}.log 2>&1 & echo $! | tee -a {tmp_path}/jobs"
@@ -49,7 +50,8 @@ def queue(tmp_path, monkeypatch):
         cancel = f"echo $1 >> {tmp_path}/cancelled" + (
             "" if sbatch else "; kill $1 2> /dev/null; true"
         )
-        for name, body in (("sbatch", sbatch or start), ("scancel", cancel)):
+        scripts = {"sbatch": first + (sbatch or start), "scancel": cancel, "squeue": squeue}
+        for name, body in scripts.items():
             (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
             (tmp_path / name).chmod(0o755)
         return tt.Cluster(
@@ -78,9 +80,50 @@ def test_jobs_that_die_or_run_short_of_walltime_are_replaced(queue, tmp_path, ca
     assert "The job at tls://127.0.0.1:" in said
 
 
-def test_jobs_that_never_connect_are_reported_with_their_logs(queue, tmp_path):
+def test_a_job_that_leaves_the_queue_without_connecting_is_replaced(queue, tmp_path, capsys):
+    first = f"if mkdir {tmp_path}/once; then echo 7; exit; fi; "  # which never starts
+    squeue = f"if mkdir {tmp_path}/seen; then echo 7; else cat {tmp_path}/jobs; true; fi"
+    study = make_study(tmp_path / "wing.trimtab")
+    study.optimize(good, 2, executor=queue(first=first, squeue=squeue))
+    assert_all_good(study, 2)
+    assert len(words(tmp_path / "jobs")) == 1
+    assert capsys.readouterr().err.count("ended before they connected") == 1
+
+
+def test_jobs_that_all_die_at_once_stop_the_study_without_the_long_wait(queue, tmp_path):
+    log = tmp_path / "wing.runs" / "jobs" / "trimtab-$$.err"
+    cluster = queue(f"echo 'module: not found' > {log}; echo $$", squeue="true")
+    with pytest.raises(tt.SimulatorError, match=r"(?s)6 jobs in a row.*module: not found"):
+        make_study(tmp_path / "wing.trimtab").optimize(good, 4, workers=2, executor=cluster)
+
+
+def test_a_job_that_the_queue_never_lists_is_not_taken_for_dead(queue, tmp_path):
+    cluster = queue(f"echo 7 | tee -a {tmp_path}/jobs", squeue="true", wait=0.6)
+    with pytest.raises(tt.SimulatorError, match="No worker came"):
+        make_study(tmp_path / "wing.trimtab").optimize(good, 4, executor=cluster)
+    assert words(tmp_path / "jobs") == ["7"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "listing"),
+    [
+        ("pbs", "head:\nJob ID  Username\n------- --------\n41.head ann\n42.head ann"),
+        ("sge", "job-ID  prior name\n------\n     41 0.555 trimtab\n     42 0.000 trimtab"),
+    ],
+)
+def test_job_ids_are_read_from_qstat(kind, listing, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    settings = tt.Cluster(kind, memory="1GB", walltime="1h")
+    assert queues.listed_jobs(settings) is None
+    (tmp_path / "qstat").write_text(f"#!/bin/sh\necho '{listing}'\n")
+    (tmp_path / "qstat").chmod(0o755)
+    assert queues.listed_jobs(settings) == {"41", "42"}
+
+
+@pytest.mark.parametrize("squeue", ["echo 7", "exit 1"])
+def test_jobs_that_never_connect_are_reported_with_their_logs(squeue, queue, tmp_path):
     logs = tmp_path / "wing.runs" / "jobs"
-    cluster = queue(f"echo 'module: not found' > {logs}/trimtab-7.err; echo 7", wait=0.6)
+    cluster = queue(f"echo 'module: not found' > {logs}/trimtab-7.err; echo 7", squeue, wait=0.6)
     study = make_study(tmp_path / "wing.trimtab")
     with pytest.raises(tt.SimulatorError, match=f"(?s)No worker came.*{logs}.*module: not found"):
         study.optimize(good, 4, executor=cluster)
@@ -117,12 +160,12 @@ def test_each_queue_gets_a_script_in_its_own_terms(kind, job, line, tmp_path):
         account="wings",
         setup=["module load foam"],
     )
-    options = batch.jobqueue_options(settings, tmp_path)
+    options = queues.jobqueue_options(settings, tmp_path)
     scheduler = options.pop("scheduler_options")
     assert scheduler["host"] and scheduler["dashboard_address"] == "127.0.0.1:0"
     for of_cluster in ("security", "shared_temp_directory", "silence_logs"):
         del options[of_cluster]
-    text = attrgetter(job)(batch._dask_jobqueue())("tcp://127.0.0.1:1", **options).job_script()
+    text = attrgetter(job)(queues.import_jobqueue())("tcp://127.0.0.1:1", **options).job_script()
     assert line in text and " wings\n" in text and "module load foam\n" in text
     assert "--nworkers" not in text and "--protocol tls" in text and "tls://" not in text
 

@@ -84,9 +84,10 @@ def test_an_input_deck_with_links_and_patterns():
     assert Path(outcome.folder, "mesh").is_symlink()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_a_template_changes_only_in_its_placeholders(encoding, tmp_path):
     text = '! Höhe in °\r\n{"a": {"b": %s}} ${HOME} {other} %s %s\r\n'
+    text = "\ufeff" * (encoding == "utf-16-be") + text
     Path("deck").write_bytes((text % ("{ribs}", "{{ ribs }}", "${ribs:02d}")).encode(encoding))
     deck = Deck({"in/deck": "deck"}, (), tmp_path)
     deck.check(DESIGN)

@@ -9,6 +9,7 @@ import pytest
 from trimtab.runners.dakota import read_results
 from trimtab.runners.outcome import DesignError
 from trimtab.runners.outputs import Pattern, last_json_object, read_json, read_patterns
+from trimtab.runners.text import read_text
 
 
 def find(setting, text):
@@ -69,6 +70,15 @@ def test_files_in_any_usual_encoding(encoding, tmp_path):
     assert read_json(tmp_path, "results.json")["mass"] == 0.5
     pattern = Pattern.parse("mass", {"file": "out", "pattern": "^MASS {number}$"})
     assert read_patterns(tmp_path, {"mass": pattern}, ["mass"]) == {"mass": 0.5}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_end_of_a_long_log(encoding, tmp_path):
+    log = "start\n" + "Höhe 1\r\n" * 999 + "end\n"
+    (tmp_path / "log").write_bytes(log.encode(encoding))
+    for last in (100, 101, 102, 103):
+        end = read_text(tmp_path / "log", last)
+        assert 40 < len(end) < 104 and log.replace("\r", "").endswith(end[1:])  # one may be cut
 
 
 def test_dakota_results():

@@ -5,14 +5,11 @@ itself, since only it knows which jobs have enough walltime left, and it replace
 """
 
 import itertools
-import math
-import signal
-import socket
+import re
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
 
 from distributed import Client
 
@@ -21,10 +18,13 @@ from trimtab.runners.cluster import QUEUES, Cluster
 from trimtab.runners.durations import in_words
 from trimtab.runners.job import Job
 from trimtab.runners.outcome import Blame, Outcome
+from trimtab.runners.queues import import_jobqueue, jobqueue_options, listed_jobs
 from trimtab.runners.remote import DaskRunner
 from trimtab.runners.text import last_lines
 
-_NO_DASHBOARD = "127.0.0.1:0"  # Dask always opens this port, by default to the whole network
+_ROLL_CALL_EVERY = 30.0  # seconds between looks at the queue, while some job has not connected
+_LONGEST_PAUSE = 1800.0
+_ROUNDS = 3  # of jobs that all die before connecting, after which the study stops
 
 
 class BatchRunner(DaskRunner):
@@ -44,20 +44,24 @@ class BatchRunner(DaskRunner):
                 f"{in_words(settings.lifetime)} leaves it only {in_words(self._usable)}. "
                 "Raise the walltime or lower the timeout."
             )
-        self._timeout, self._longest, self._logs = timeout, 0.0, logs
+        self._settings, self._timeout, self._logs = settings, timeout, logs
+        self._longest = 0.0  # seconds that a run has taken
         self._born: dict[str, float] = {}  # of the workers in service, by address
         self._names: dict[str, str] = {}  # their jobs' names
         self._busy: dict[str, tuple[str, Job]] = {}  # their tasks' keys, and the jobs
-        self._used: set[str] = set()
+        self._used: set[str] = set()  # the workers that have had a run
+        self._listed: set[str] = set()  # the ids of all jobs that the queue has shown
+        self._roll_called = time.monotonic()
+        self._dead_rounds = self._dead_jobs = 0  # since a worker last connected
         self._serial = itertools.count()
         self._exits = ExitStack()
-        kind = getattr(_dask_jobqueue(), QUEUES[str(settings.kind).lower()])
+        kind = getattr(import_jobqueue(), QUEUES[settings.system].cluster)
         try:
             logs.mkdir(parents=True, exist_ok=True)
             self._cluster = self._exits.enter_context(kind(**jobqueue_options(settings, logs)))
             client = self._exits.enter_context(Client(self._cluster, set_as_default=False))
             super().__init__(workers, client, settings.patience, note)
-            self._replace()
+            self._replace([])
         except BaseException as error:
             self.close()
             if isinstance(error, SimulatorError) or not isinstance(error, Exception):
@@ -71,6 +75,8 @@ class BatchRunner(DaskRunner):
         for address in self._threads.keys() - self._names.keys():
             if worker := self._cluster.scheduler_info["workers"].get(address):
                 self._born[address], self._names[address] = now, worker["name"]
+                self._dead_rounds = self._dead_jobs = 0
+        self._replace_dead_jobs()
         need = self._timeout or 1.5 * self._longest
         # An unused job is the best that can be had, however long runs take.
         old = [
@@ -80,7 +86,7 @@ class BatchRunner(DaskRunner):
         ]
         if old:
             self._note(f"Replacing {len(old)} of the jobs, with too little walltime for a run.")
-            self._replace(*old)
+            self._retire(*old)
         return len(self._idle()) + len(self._futures)
 
     def _idle(self) -> list[str]:
@@ -111,14 +117,48 @@ class BatchRunner(DaskRunner):
         if job and (future := self._futures.get(key)) and not future.done():
             self._settle(key, job, Outcome(blame=Blame.MACHINE, reason=f"its job {reason}"))
             future.cancel()
-        self._replace(address)
+        self._retire(address)
 
-    def _replace(self, *addresses: str) -> None:
-        """Cancel the jobs of some workers, and submit as many as are then missing."""
+    def _replace_dead_jobs(self) -> None:
+        """Replace the jobs that ended without connecting, ever more slowly while none connects."""
+        pause = min(_ROLL_CALL_EVERY * 2 ** min(self._dead_rounds, 10), _LONGEST_PAUSE)
+        if time.monotonic() < self._roll_called + pause:
+            return
+        self._roll_called = time.monotonic()
+        if not (dead := self._dead()):
+            return
+        self._dead_rounds, self._dead_jobs = self._dead_rounds + 1, self._dead_jobs + len(dead)
+        if self._dead_jobs >= _ROUNDS * self._workers and not self._threads:
+            raise SimulatorError(
+                f"{self._dead_jobs} jobs in a row ended before they connected. Check the cluster's "
+                f"setup, and that the nodes can reach {self._cluster.scheduler_address} (if not, "
+                f"set its host or interface). {self._last_words()}"
+            )
+        self._note(f"Replacing {len(dead)} of the jobs, which ended before they connected.")
+        self._replace(dead)
+
+    def _dead(self) -> list[str]:
+        """Return the names of the jobs that have left the queue without having connected."""
+        connected = set(self._names.values())
+        jobs = dict(self._cluster.workers)  # a copy, since Dask's thread changes it
+        awaited = {name: job.job_id for name, job in jobs.items() if name not in connected}
+        if not awaited or (listed := listed_jobs(self._settings)) is None:
+            return []
+        self._listed |= listed
+        # A job sent on to another cluster is never listed: only one known to have been here counts.
+        logged = {id_ for log in self._log_files() for id_ in re.findall(r"\d+", log.name)}
+        gone = (self._listed | logged) - listed
+        return [name for name, id_ in awaited.items() if id_ in gone]
+
+    def _retire(self, *addresses: str) -> None:
         for address in addresses:
             del self._born[address]
+        self._replace([self._names[address] for address in addresses])
+
+    def _replace(self, names: list[str]) -> None:
+        """Cancel some jobs, and submit as many as are then missing."""
         try:
-            self._cluster.sync(self._refill, [self._names[address] for address in addresses])
+            self._cluster.sync(self._refill, names)
         except Exception as error:
             # dask-jobqueue reports a refusal as the whole script, then the queue's own words.
             said = str(error).rpartition("stderr:")[2].strip()
@@ -126,6 +166,7 @@ class BatchRunner(DaskRunner):
             if not self._born:
                 raise SimulatorError(refusal) from None
             self._note(refusal)  # the other jobs go on, and the next replacement tries again
+        self._listed |= listed_jobs(self._settings) or set()
 
     async def _refill(self, names: list[str]) -> None:
         """Do what `scale` does, but wait for it: `scale` only logs a job that is refused."""
@@ -137,18 +178,20 @@ class BatchRunner(DaskRunner):
         await cluster
 
     def _advice(self) -> str:
-        logs = [log for log in self._logs.iterdir() if not log.name.startswith(".")]
-        newest = max(
-            logs, key=lambda log: (log.stat().st_size > 0, log.stat().st_mtime), default=None
+        return (
+            "The jobs may still be queued (then raise the cluster's wait), or be unable to reach "
+            f"{self._cluster.scheduler_address} (then set its host or interface). "
+            + self._last_words()
         )
-        return "\n".join(
-            [
-                "The jobs may still be queued (then raise the cluster's wait), or be unable to "
-                f"reach {self._cluster.scheduler_address} (then set its host or interface). "
-                f"Their logs are in {self._logs}",
-                *(last_lines(newest, 8) if newest else []),
-            ]
-        )
+
+    def _log_files(self) -> list[Path]:
+        return list(self._logs.glob("[!.]*"))  # the hidden files are TLS keys
+
+    def _last_words(self) -> str:
+        """Say where the logs are, and how the newest one that is not empty ends."""
+        logs = [log for log in self._log_files() if log.stat().st_size]
+        said = last_lines(max(logs, key=lambda log: log.stat().st_mtime), 8) if logs else []
+        return "\n".join([f"Their logs are in {self._logs}", *said])
 
     def cancel(self) -> None:
         self.close()
@@ -156,57 +199,3 @@ class BatchRunner(DaskRunner):
     def close(self) -> None:
         with suppress(Exception):
             self._exits.close()
-
-
-def _dask_jobqueue() -> Any:
-    """Import it, and undo its turning Ctrl-C into a silent exit for the whole process."""
-    handler = signal.getsignal(signal.SIGINT)
-    import dask_jobqueue
-
-    if signal.getsignal(signal.SIGINT) is not handler:
-        signal.signal(signal.SIGINT, handler)
-    return dask_jobqueue
-
-
-def jobqueue_options(settings: Cluster, logs: Path) -> dict[str, Any]:
-    """Return the keyword arguments of dask-jobqueue's cluster class."""
-    minutes, second = divmod(math.ceil(settings.lifetime), 60)
-    # Left to itself, Dask finds its address by opening a socket towards a public one.
-    host = settings.host or socket.gethostname()
-    # So does a worker, unless its protocol is spelt without "://". It then takes the address
-    # from which it reaches the scheduler.
-    protocol = "tls" if settings.tls else "tcp"
-    on_loopback = not settings.interface and (host == "localhost" or host.startswith("127."))
-    threads = [f"export {name}_NUM_THREADS={settings.cores}" for name in ("OMP", "MKL", "OPENBLAS")]
-    account = "project" if str(settings.kind).lower() == "sge" else "account"
-    options = dict(settings.options)
-    return {
-        "cores": settings.cores,
-        "processes": 1,
-        "nanny": False,  # it would hide a worker's death, and give simulators one thread
-        "memory": settings.memory,
-        "walltime": f"{minutes // 60:02}:{minutes % 60:02}:{second:02}",
-        "queue": settings.queue,
-        account: settings.account,
-        "job_name": "trimtab",
-        "job_extra_directives": list(settings.directives),
-        "job_script_prologue": [*threads, *settings.setup],
-        "log_directory": str(logs),
-        "interface": settings.interface,
-        "protocol": protocol,
-        "security": settings.tls or None,
-        "shared_temp_directory": str(logs),
-        "silence_logs": "critical",
-        "worker_extra_args": [
-            *("--no-dashboard", "--dashboard-address", _NO_DASHBOARD),
-            *(("--host", host) if on_loopback else ()),
-            *options.pop("worker_extra_args", []),
-        ],
-        "scheduler_options": {
-            **({"interface": settings.interface} if settings.interface else {"host": host}),
-            "dashboard": False,
-            "dashboard_address": _NO_DASHBOARD,
-            **options.pop("scheduler_options", {}),
-        },
-        **options,
-    }

@@ -3,15 +3,21 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from trimtab.errors import InputError, suggestion
 from trimtab.runners.durations import Duration, to_seconds
 
+
+class Queue(NamedTuple):
+    cluster: str  # dask-jobqueue's class
+    listing: str  # the command that prints a line for each job, starting with its id
+
+
 QUEUES = {
-    "slurm": "SLURMCluster",
-    "pbs": "PBSCluster",
-    "sge": "SGECluster",
+    "slurm": Queue("SLURMCluster", "squeue --all --noheader --format=%A"),
+    "pbs": Queue("PBSCluster", "qstat"),
+    "sge": Queue("SGECluster", "qstat"),
 }
 
 
@@ -58,7 +64,7 @@ class Cluster:
         to_seconds(self.wait, "cluster.wait")
         if self.kind is None:
             return
-        if str(self.kind).lower() not in QUEUES:
+        if self.system not in QUEUES:
             raise InputError(f"cluster.kind is {self.kind!r}. {suggestion(self.kind, QUEUES)}")
         if self.walltime is None or not isinstance(self.memory, str):
             raise InputError(
@@ -77,6 +83,11 @@ class Cluster:
         for name in ("directives", "setup"):
             if not isinstance(getattr(self, name), list | tuple):
                 raise InputError(f"cluster.{name} must be a list of lines.")
+
+    @property
+    def system(self) -> str:
+        """The `kind`, as `QUEUES` spells it."""
+        return str(self.kind).lower()
 
     @property
     def lifetime(self) -> float:

@@ -2,13 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import webencodings
+
 from trimtab.errors import InputError
 from trimtab.runners.placeholders import check_spelling, fill
-from trimtab.runners.text import encoding_of
 
 PathLike = str | os.PathLike[str]
 Files = PathLike | Sequence[PathLike] | Mapping[str, PathLike]
@@ -47,9 +49,8 @@ class Deck:
         for name in (*self.templates, *self.links):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
         for name, source in self.templates.items():
-            text, encoding = _read(source)
-            filled = fill(text, params, source.name)
-            (folder / name).write_bytes(filled.encode(encoding, "surrogateescape"))
+            text, encode = _read(source)
+            (folder / name).write_bytes(encode(fill(text, params, source.name)))
             (folder / name).chmod(source.stat().st_mode | 0o200)  # a script stays executable
         for name, source in self.links.items():
             try:
@@ -58,14 +59,16 @@ class Deck:
                 (shutil.copytree if source.is_dir() else shutil.copy)(source, folder / name)
 
 
-def _read(template: Path) -> tuple[str, str]:
-    """Return text and encoding, such that all but the placeholders is written back as it was."""
+def _read(template: Path) -> tuple[str, Callable[[str], bytes]]:
+    """Return the text, and how to write it back with all but the placeholders as it was."""
     data = template.read_bytes()
-    encoding = encoding_of(data)
     try:
-        return data.decode(encoding, "surrogateescape"), encoding
+        text, encoding = webencodings.decode(data, "utf-8", "surrogateescape")
     except UnicodeDecodeError:
         raise InputError(f"templates: {template} is not text. List it under links.") from None
+    encode = partial(webencodings.encode, encoding=encoding, errors="surrogateescape")
+    mark = data.removesuffix(encode(text))  # of the byte order, if there is one
+    return text, lambda filled: mark + encode(filled)
 
 
 def _by_name(setting: str, files: Files, base: Path, suffixes: Sequence[str]) -> dict[str, Path]:

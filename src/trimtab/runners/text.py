@@ -1,22 +1,24 @@
-"""Reading the text files that simulators read and write."""
+"""Reading the text files that simulators write.
 
-import json
-import os
+They are UTF-8 unless a byte-order mark says otherwise. Legacy code pages pass as UTF-8, since
+their digits are ASCII.
+"""
+
 from pathlib import Path
 
+import webencodings
 
-def encoding_of(data: bytes) -> str:
-    """Return UTF-8, -16 or -32. Legacy code pages pass as UTF-8, since their digits are ASCII."""
-    return json.detect_encoding(data)
+_HEAD = 4  # bytes: enough for any byte-order mark
 
 
 def read_text(path: Path, last: int | None = None) -> str:
-    """Return a file's text with plain newlines, or only that of its `last` bytes."""
+    """Return a file's text with plain newlines, or only that of about its `last` bytes."""
+    skipped = max(0, path.stat().st_size - last - _HEAD) // 2 * 2 if last else 0  # whole characters
     with path.open("rb") as file:
-        encoding = encoding_of(file.read(4))
-        size = file.seek(0, os.SEEK_END)
-        file.seek(max(0, size - last) // 4 * 4 if last else 0)  # on a character's boundary
-        return file.read().decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+        head = file.read(_HEAD)
+        file.seek(len(head) + skipped)
+        text, _ = webencodings.decode(head + file.read(), "utf-8")
+    return text[_HEAD if skipped else 0 :].replace("\r\n", "\n").replace("\r", "\n")
 
 
 def last_lines(path: Path, count: int = 15) -> list[str]:
