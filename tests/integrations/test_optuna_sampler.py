@@ -97,6 +97,48 @@ def test_takes_over_an_existing_study_with_failed_pruned_fixed_and_running_trial
     assert study.sampler.best_trial(study).number == study.best_trial.number
 
 
+def test_learns_from_every_bracket_under_hyperband():
+    def objective(trial):
+        value = bowl(trial)
+        for step in range(9):
+            trial.report(value + 1 / (step + 1), step)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return value
+
+    pruner = optuna.pruners.HyperbandPruner(1, 9)
+    study = optuna.create_study(study_name="bowl", sampler=TrimtabSampler(seed=0), pruner=pruner)
+    study.optimize(objective, n_trials=24)
+    assert any(trial.state == optuna.trial.TrialState.PRUNED for trial in study.trials)
+    assert study.best_value < 0.01
+
+
+def test_a_parameter_may_also_be_an_objective():
+    def objective(trial):
+        size = trial.suggest_int("size", 1, 8)
+        return size, (size - 5) ** 2
+
+    study = new_study(["minimize", "minimize"])
+    study.set_metric_names(["size", "error"])
+    study.optimize(objective, n_trials=8)
+    assert sorted(trial.params["size"] for trial in study.best_trials) == [1, 2, 3, 4, 5]
+
+
+def test_the_recommendation_counts_parameters_that_only_some_trials_have():
+    def objective(trial):
+        deep = trial.suggest_categorical("deep", [False, True])
+        return 10 * trial.suggest_float("rate", 0, 1) if deep else 3
+
+    study = new_study()
+    with pytest.raises(tt.NothingFeasible):
+        study.sampler.best_trial(study)
+    for rate in (0.9, 0.8, 0.1, 0.7, 0.85):
+        study.enqueue_trial({"deep": True, "rate": rate})
+        study.enqueue_trial({"deep": False})
+    study.optimize(objective, n_trials=10)
+    assert study.sampler.best_trial(study).params == {"deep": True, "rate": 0.1}
+
+
 def test_trials_in_flight_differ_even_between_samplers():
     study = new_study()
     study.optimize(lambda trial: trial.suggest_int("ribs", 0, 11), n_trials=6)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from trimtab.problem.statements import Statement
 
 Space = dict[str, BaseDistribution]
+_PARAM = "params_"  # in Optuna, unlike here, a parameter and an objective may share a name
 
 
 class TrimtabSampler(BaseSampler):
@@ -55,14 +56,20 @@ class TrimtabSampler(BaseSampler):
 
     def best_trial(self, study: optuna.Study) -> FrozenTrial:
         """Return the trial that trimtab recommends under the statements."""
-        if not (space := _shared_space(study)):
-            raise tt.NothingFeasible("No trial is complete, or the trials share no parameter.")
-        with self._lock:
-            mirror = self._mirror_of(study, space)
-            numbers = {run.id: number for number, run in mirror.runs.items()}
-            return study.trials[numbers[mirror.study.best().trial.id]]
+        trials = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+        space = _shared_space(study)
+        # A model would take the effect of a parameter that it cannot see for noise, and smooth it
+        # away. Without parameters, each trial counts as an exact alternative.
+        if any(_varied(trial.distributions).keys() - space.keys() for trial in trials):
+            space = {}
+        mirror = _Mirror(_Layout.of(study, space), self._seed, self._statements)
+        for trial in trials:
+            mirror.follow(trial)
+        numbers = {run.id: number for number, run in mirror.runs.items()}
+        return study.trials[numbers[mirror.study.best().trial.id]]
 
     def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> Space:
+        study = _whole(study)
         for statement in self._statements:  # now, so that a slip costs no simulation
             statement.check(_objectives(study))
         return _shared_space(study)
@@ -74,7 +81,7 @@ class TrimtabSampler(BaseSampler):
             return {}
         with self._lock:
             try:
-                return self._mirror_of(study, search_space).propose(trial.number)
+                return self._mirror_of(_whole(study), search_space).propose(trial.number)
             except tt.Exhausted:  # Optuna wants a trial all the same, so one is repeated
                 return {
                     name: self.sample_independent(study, trial, name, distribution)
@@ -104,38 +111,50 @@ class TrimtabSampler(BaseSampler):
         self._random.reseed_rng()
 
     def _mirror_of(self, study: optuna.Study, space: Space) -> _Mirror:
-        trials = study.get_trials(deepcopy=False)
-        complete = (trial for trial in trials if trial.state == TrialState.COMPLETE)
-        constraints = sorted({key for trial in complete for key in trial.constraints})
-        layout = study.study_name, space, _objectives(study), constraints
+        trials, layout = study.get_trials(deepcopy=False), _Layout.of(study, space)
         if self._mirror is None or self._mirror.layout != layout or self._mirror.astray(trials):
-            self._mirror = _Mirror(layout, self._seed)
-            self._mirror.study.prefer(*self._statements)
+            self._mirror = _Mirror(layout, self._seed, self._statements)
         for trial in trials:
             self._mirror.follow(trial)
         return self._mirror
 
 
+class _Layout(NamedTuple):
+    """What defines a mirror. When it changes, the mirror is built again."""
+
+    study_name: str
+    space: Space
+    objectives: dict[str, tt.Objective]
+    constraints: list[str]
+
+    @classmethod
+    def of(cls, study: optuna.Study, space: Space) -> _Layout:
+        complete = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+        constraints = sorted({key for trial in complete for key in trial.constraints})
+        return cls(study.study_name, space, _objectives(study), constraints)
+
+
 class _Mirror:
     """A trimtab study that holds an Optuna study's trials. `runs` maps their numbers to ours."""
 
-    def __init__(
-        self, layout: tuple[str, Space, dict[str, tt.Objective], list[str]], seed: int | None
-    ) -> None:
+    def __init__(self, layout: _Layout, seed: int | None, statements: Sequence[Statement]) -> None:
         self.layout = layout
-        _, self._space, self._objectives, keys = layout
-        self._constraints = {key: f"constraints_{k}" for k, key in enumerate(keys)}
+        self._space, self._objectives = layout.space, layout.objectives
+        self._constraints = {key: f"constraints_{k}" for k, key in enumerate(layout.constraints)}
         self.runs: dict[int, tt.Trial] = {}
         self.study = tt.Study(
-            {name: _parameter(distribution) for name, distribution in self._space.items()},
+            {_PARAM + name: _parameter(each) for name, each in self._space.items()},
             self._objectives,
             [f"{name} <= 0" for name in self._constraints.values()],
             seed=seed,
         )
+        self.study.prefer(*statements)
 
     def propose(self, number: int) -> dict[str, Any]:
         run = self.runs[number] = self.study.ask()
-        return {name: _theirs(self._space[name], value) for name, value in run.params.items()}
+        return {
+            name: _theirs(each, run.params[_PARAM + name]) for name, each in self._space.items()
+        }
 
     def astray(self, trials: Sequence[FrozenTrial]) -> bool:
         """Say whether a trial did not take what was proposed, as when the user fixed a value."""
@@ -161,7 +180,7 @@ class _Mirror:
                 return
             if trial.state.is_finished():
                 run = self.study.add(params, metrics)
-            elif all(self._space[name]._contains(_number(trial, name)) for name in params):
+            elif all(each._contains(_number(trial, name)) for name, each in self._space.items()):
                 self.study.enqueue(params)
                 run = self.study.ask()
             else:
@@ -174,7 +193,7 @@ class _Mirror:
 
     def _params(self, trial: FrozenTrial) -> dict[str, float]:
         return {
-            name: _ours(distribution, _number(trial, name))
+            _PARAM + name: _ours(distribution, _number(trial, name))
             for name, distribution in self._space.items()
             if trial.distributions.get(name) == distribution
         }
@@ -188,6 +207,11 @@ class _Mirror:
         return values | {name: given[key] for key, name in self._constraints.items()}
 
 
+def _whole(study: optuna.Study) -> optuna.Study:
+    """Under Hyperband a sampler is shown one bracket's trials, but all inform the models."""
+    return getattr(study, "_study", study)
+
+
 def _objectives(study: optuna.Study) -> dict[str, tt.Objective]:
     names = study.metric_names or [f"values_{j}" for j in range(len(study.directions))]
     return {
@@ -197,7 +221,10 @@ def _objectives(study: optuna.Study) -> dict[str, tt.Objective]:
 
 
 def _shared_space(study: optuna.Study) -> Space:
-    space = intersection_search_space(study.get_trials(deepcopy=False))
+    return _varied(intersection_search_space(study.get_trials(deepcopy=False)))
+
+
+def _varied(space: Space) -> Space:
     return {name: each for name, each in space.items() if not each.single()}
 
 
