@@ -164,6 +164,9 @@ def test_users_text_stays_text_and_nothing_is_fetched(where, marked_up, markup, 
         expect(page.locator(".verdict")).to_contain_text(f"Run {marked_up.best().trial.id}")
         expect(page.locator(".verdict")).to_contain_text(markup)
         assert page.locator("#front .point").count() >= 5
+        assert page.locator("#importance .barlayer .point").count() == 2
+        started = page.evaluate("Object.keys(Plotly.PlotSchema.get().traces)")
+        assert "heatmap" in started and "scatter3d" not in started
         assert not page.locator("img, b, i").count() and page.title() != "1"
         buttons = page.locator(".modebar-btn").evaluate_all("all => all.map(b => b.dataset.title)")
         assert buttons and not any("cloud" in b.lower() or "share" in b.lower() for b in buttons)

@@ -45,12 +45,6 @@ def study_title(study: Study) -> str:
     return study.path.stem if study.path else "Study"
 
 
-def run_name(trial: Trial) -> str:
-    """Return the text that names a row of a table of designs, or else "run 7"."""
-    words = [] if trial.params else [v for v in trial.metrics.values() if isinstance(v, str)]
-    return words[0] if words and words[0].strip() else f"run {trial.id}"
-
-
 @dataclass(frozen=True, eq=False)
 class Digest:
     """The conclusions may be missing, or a few runs older than the facts: ids stay good."""
@@ -69,11 +63,11 @@ class Digest:
     def of(cls, study: Study, wanted: Iterable[str] = (), expert: str | None = None) -> Digest:
         # Concluded first, so that no conclusion names a run that the facts lack.
         conclusions = {name: conclude(study, name, expert) for name in wanted}
-        definition, table = study.definition(), study.table()
+        table = study.table()  # before the trials, for the same reason
         return cls(
             study_title(study),
-            Problem.from_json(definition),
-            definition,
+            study.problem,
+            study.definition(),
             study.status(),
             table,
             study.trials,
@@ -155,8 +149,10 @@ class Digest:
         return self.table["metrics"][name]
 
     def label(self, name: str) -> str:
+        """Return a column's name with its unit."""
         described = self.problem.objectives.get(name) or self.problem.parameters.get(name)
         return with_unit(name, described.unit if described else "")
 
     def name(self, id_: int) -> str:
-        return f"run {id_}" if self.problem.parameters else run_name(self.trials[id_])
+        """Return a run's name, building its trial only where that may hold one."""
+        return f"run {id_}" if self.problem.parameters else self.trials[id_].name

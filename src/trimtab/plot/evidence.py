@@ -8,8 +8,7 @@ import numpy as np
 
 from trimtab.plot import style
 from trimtab.plot.digest import Digest
-from trimtab.plot.fronts import MOST_DOTS
-from trimtab.plot.style import Spec
+from trimtab.plot.style import MOST_DOTS, Spec
 from trimtab.problem.checks import one_of
 from trimtab.problem.display import number, percent
 
@@ -94,7 +93,8 @@ def importance(digest: Digest) -> Spec:
         own, who = [view.tradeoffs.importance[name] for name in names], style.text(expert, 24)
         rows = np.arange(len(names)) + 0.4 * (k / (len(views) - 1) - 0.5)
         hover = [f"{who}: {percent(share)}" for share in own]
-        look = {"color": colours[k * few], "symbol": symbols[k * few], "size": 9 if few else 6}
+        mark = k if few else 0  # many experts share one mark
+        look = {"color": colours[mark], "symbol": symbols[mark], "size": 9 if few else 6}
         dots = style.dots(who if few else "each expert", own, rows, hover, **look)
         traces.append(dots | {"showlegend": few or k == 0})
     return style.figure(

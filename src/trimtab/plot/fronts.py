@@ -10,11 +10,10 @@ import numpy as np
 from trimtab.arrays import Floats, Ints, Mask
 from trimtab.plot import regions, style
 from trimtab.plot.digest import Digest
-from trimtab.plot.style import Spec
+from trimtab.plot.style import MOST_DOTS, Spec
 from trimtab.problem.checks import one_of
 from trimtab.problem.display import number, quantity
 
-MOST_DOTS = 600  # of each kind
 MOST_LINES = 60
 _STAR = {"symbol": "star", "size": 19, "color": style.ORANGE}
 _CROSS = {"color": style.RED, "width": 1.2}
@@ -24,9 +23,10 @@ _EDGE = {"color": "white", "width": 1}
 def axes(digest: Digest, x: str | None, y: str | None) -> tuple[str, str]:
     """Fill in the first two objectives; a lone one is set against a parameter or another metric."""
     names = list(plottable(digest))
-    usual = (names * 2)[:2][:: 1 if len(digest.problem.objectives) > 1 else -1]
-    x = x or usual[y == usual[0]]
-    y = y or usual[x != usual[1]]
+    first, second = names[0], names[1] if len(names) > 1 else names[0]
+    usual_x, usual_y = (first, second) if len(digest.problem.objectives) > 1 else (second, first)
+    x = x or (usual_y if y == usual_x else usual_x)
+    y = y or (usual_x if x == usual_y else usual_y)
     return one_of(x, names, "column"), one_of(y, names, "column")
 
 
@@ -108,9 +108,10 @@ def _ranks(digest: Digest, ids: Ints) -> list[float]:
 
 def _title(digest: Digest, name: str) -> str:
     objective = digest.problem.objectives.get(name)
-    known = objective is not None and objective.goal != "unknown"
-    hint = f" · {style.text(objective.direction)}" if objective and known else ""
-    return style.text(digest.label(name), 40) + hint
+    title = style.text(digest.label(name), 40)
+    if objective is None or objective.goal == "unknown":
+        return title
+    return f"{title} · {style.text(objective.direction)}"
 
 
 def _remark(words: str) -> Spec:

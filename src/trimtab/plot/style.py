@@ -1,6 +1,7 @@
 """The look of every figure, and the one way that users' text gets into one.
 
-Figures are built as plain dicts in plotly's schema, which is far quicker than its classes.
+Figures are built as plain dicts in plotly's schema, which is far quicker than its classes. Our
+pages can draw only the kinds of trace that `reporting.plotly_js` names.
 """
 
 from html import escape
@@ -16,6 +17,7 @@ INK, MUTED, GRID, PALE = "#16212e", "#566373", "#e6eaef", "#b9c2cd"
 BLUE, ORANGE, GREEN, RED = "#1660b8", "#d9570f", "#1a7f55", "#b4232c"
 WORTH = [[0, "#8fbcec"], [1, "#0b4389"]]  # light to dark, so that it survives grey print
 FONT = '-apple-system, "Segoe UI", Roboto, "Noto Sans", "Liberation Sans", sans-serif'
+MOST_DOTS = 600  # of each kind in a figure
 
 
 def text(words: object, longest: int = 60) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trimtab.errors import InputError
-from trimtab.plot.digest import Digest, run_name
+from trimtab.plot.digest import Digest
 from trimtab.problem.answers import Question
 from trimtab.problem.checks import whole
 from trimtab.problem.display import number
@@ -52,7 +52,7 @@ def reference_design(digest: Digest, given: Any = None) -> Reference | None:
         if trial.state != "finished":
             raise InputError(f"The reference must be a finished run; {trial.id} is {trial.state}.")
         problem.objective_row(trial.metrics, f"The reference, run {trial.id},")
-        return Reference(run_name(trial), "reference", trial.metrics)
+        return Reference(trial.name, "reference", trial.metrics)
     for statement in digest.statements:
         if isinstance(statement, BetterThan) and statement.design.keys() >= set(problem.objectives):
             return Reference("reference", "the design to beat", statement.design)
@@ -61,7 +61,7 @@ def reference_design(digest: Digest, given: Any = None) -> Reference | None:
         trial = digest.trials[id_]
         why = "reference, first run" + ", infeasible" * (not trial.feasible)
         if problem.parameters and not (digest.best and digest.best.trial.id == id_):
-            return Reference(run_name(trial), why, trial.metrics)
+            return Reference(trial.name, why, trial.metrics)
     return None
 
 

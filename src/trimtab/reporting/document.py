@@ -16,7 +16,8 @@ from trimtab.errors import InputError, NothingFeasible
 from trimtab.plot.digest import CONCLUSIONS, Digest
 from trimtab.problem.runs import Trial
 from trimtab.reporting.comparison import reference_design
-from trimtab.reporting.pages import asset, content_policy, plotly_script, templates
+from trimtab.reporting.pages import content_policy, encodable, script, templates
+from trimtab.reporting.plotly_js import plotly_script
 from trimtab.tables.writing import replacing
 
 if TYPE_CHECKING:
@@ -42,20 +43,21 @@ def report(
         raise InputError(f"The report would overwrite {path}. Give a name that ends in .html.")
     with replacing(path) as draft:
         draft.touch()  # a folder that cannot be written to fails before the slow part
-        draft.write_bytes(report_html(study, reference, title).encode(errors="replace"))
+        draft.write_bytes(report_html(study, reference, title).encode())
     return path
 
 
 def report_html(study: Study, reference: Design | None = None, title: str | None = None) -> str:
-    if reference is not None:
+    """Return the text of the report."""
+    if reference is not None:  # refuse a wrong one before the slow part
         reference_design(Digest.of(study), reference)
     digest = Digest.of(study, CONCLUSIONS)
     if (obstacle := digest.obstacle("best")) and not isinstance(obstacle, NothingFeasible):
         logging.getLogger("trimtab").warning("The report recommends nothing. %s", obstacle)
-    scripts = [plotly_script(), asset("trimtab.reporting", "templates/figures.js")]
+    scripts = [plotly_script(), script("trimtab.reporting", "figures.js")]
     libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "moocore")}
-    return (
-        templates()
+    return encodable(
+        templates("trimtab.reporting")
         .get_template("report.html")
         .render(
             d=digest,

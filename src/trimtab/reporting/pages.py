@@ -4,25 +4,21 @@ import hashlib
 from base64 import b64encode
 from collections.abc import Iterable
 from functools import cache
-from importlib.resources import files
-from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
 
 import trimtab
 from trimtab.errors import NothingFeasible
 from trimtab.plot import evidence, fronts
-from trimtab.plot.digest import run_name
 from trimtab.problem.display import counted, number, percent, quantity
 from trimtab.problem.notebook import domain
 from trimtab.reporting.comparison import contrast
 
 
 @cache
-def templates(*packages: str) -> Environment:
-    """Return the shared templates, with those of some more packages."""
-    loader = ChoiceLoader([PackageLoader(name) for name in (*packages, "trimtab.reporting")])
+def templates(package: str) -> Environment:
+    """Return a package's templates, and the shared ones."""
+    loader = ChoiceLoader([PackageLoader(package), PackageLoader("trimtab.reporting")])
     environment = Environment(
         loader=loader,
         autoescape=True,
@@ -32,8 +28,7 @@ def templates(*packages: str) -> Environment:
         auto_reload=False,
     )
     environment.filters |= {"number": number, "percent": percent, "quantity": quantity}
-    environment.filters |= {"count": "{:,}".format, "plural": counted}
-    environment.filters |= {"run_name": run_name, "domain": domain}
+    environment.filters |= {"count": "{:,}".format, "plural": counted, "domain": domain}
     environment.tests["nothing_feasible"] = lambda error: isinstance(error, NothingFeasible)
     environment.globals |= {"fronts": fronts, "evidence": evidence, "contrast": contrast}
     environment.globals["version"] = trimtab.__version__
@@ -41,20 +36,23 @@ def templates(*packages: str) -> Environment:
 
 
 @cache
-def asset(package: str, name: str) -> Markup:
-    """Return one of a package's own style sheets or scripts, to put inside a page."""
-    return Markup(files(package).joinpath(name).read_text(encoding="utf-8"))
+def script(package: str, name: str) -> str:
+    """Return one of a package's scripts, or of the shared ones, to put inside a page."""
+    environment = templates(package)
+    assert environment.loader is not None
+    return environment.loader.get_source(environment, name)[0]
 
 
-def plotly_script() -> Markup:
-    return asset("plotly", "package_data/plotly.min.js")
+def encodable(text: str) -> str:
+    """Replace what UTF-8 cannot hold: a file's name in a failure's reason may not be text."""
+    return text.encode(errors="replace").decode()
 
 
 def content_policy(scripts: Iterable[str], *, served: bool = False) -> str:
     """Return a policy under which only these scripts run, and nothing is fetched from elsewhere."""
     hashes = [b64encode(hashlib.sha256(each.encode()).digest()).decode() for each in scripts]
-    own = ["'self'"] * served
-    allowed: dict[str, Any] = {
+    own = ["'self'"] if served else []
+    allowed = {
         "default-src": ["'none'"],
         "script-src": own + [f"'sha256-{each}'" for each in hashes],
         "style-src": ["'unsafe-inline'"],  # plotly styles its figures so

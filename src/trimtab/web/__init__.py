@@ -1,4 +1,11 @@
-"""The voting page and the dashboard: `trimtab.web.serve(study)`."""
+"""The voting page and the dashboard: `trimtab.web.serve(study)`.
+
+Every request passes `guard`. The routes in `voting` get questions from `booth`, in the order that
+`turns` sets. Those in `dashboard` get their parts from `board`, which `analyst` keeps supplied.
+
+The server opens the study three times, so that slow work blocks nothing else: the `desk` reads and
+records, the `adviser` chooses questions, and the `analysed` one serves the dashboard's conclusions.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from trimtab.errors import TrimtabError
 from trimtab.plot.digest import CONCLUSIONS, conclude
@@ -16,12 +16,18 @@ _LONGEST_REST = 30.0
 _log = logging.getLogger("trimtab")
 
 
-def stamp(study: Study) -> tuple[Any, ...]:
-    """Return something that changes whenever the conclusions may. The problem comes first."""
-    status, answers, definition = study.status(), study.answers, study.definition()
-    problem = [definition[key] for key in ("parameters", "objectives", "constraints")]
-    counts = status.finished, status.failed, status.feasible, len(answers)
-    return json.dumps(problem), json.dumps(definition), counts, answers[-1:]
+class Stamp(NamedTuple):
+    """Something that changes whenever a study's conclusions may."""
+
+    problem: str  # conclusions about another problem are not even worth showing meanwhile
+    rest: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, study: Study) -> "Stamp":
+        status, answers, definition = study.status(), study.answers, study.definition()
+        problem = [definition[key] for key in ("parameters", "objectives", "constraints")]
+        counts = status.finished, status.failed, status.feasible, len(answers)
+        return cls(json.dumps(problem), (json.dumps(definition), counts, answers[-1:]))
 
 
 class Analyst:
@@ -31,18 +37,21 @@ class Analyst:
         """Each piece of work first waits, for a while, until `quiet` is set."""
         self._study, self._quiet = study, quiet
         self._wanted, self._closed = threading.Event(), threading.Event()
-        self._done: tuple[Any, ...] | None = None
-        self._known: tuple[str, Mapping[str, Any]] = "", {}
+        self._done: Stamp | None = None
+        self._known: tuple[str, Mapping[str, Any]] = "", {}  # a problem and its conclusions
         self._thread = threading.Thread(target=self._work, name="trimtab analyst", daemon=True)
         self._thread.start()
 
-    def conclusions(self, now: tuple[Any, ...]) -> tuple[Mapping[str, Any], bool]:
-        """Return the latest conclusions and whether they are those of `now`; if not, get on."""
+    def conclusions(self, now: Stamp) -> tuple[Mapping[str, Any], bool]:
+        """Return the latest conclusions, and whether they are current. If not, start on them."""
         current = now == self._done
         if not current:
             self._wanted.set()
-        problem, known = self._known
-        return known if problem == now[0] else {}, current
+        return self._about(now.problem), current
+
+    def _about(self, problem: str) -> Mapping[str, Any]:
+        about, conclusions = self._known
+        return conclusions if about == problem else {}
 
     def close(self) -> None:
         self._closed.set()
@@ -61,10 +70,10 @@ class Analyst:
                 self._closed.wait(min(_REST * (time.monotonic() - start), _LONGEST_REST))
 
     def _update(self) -> None:
-        now = stamp(self._study)
+        now = Stamp.of(self._study)
         if now == self._done:
             return
-        known = self._known[1] if self._known[0] == now[0] else {}
+        known = self._about(now.problem)
         for name in CONCLUSIONS:
             self._quiet.wait(2)
             if self._closed.is_set():
@@ -75,5 +84,5 @@ class Analyst:
                 _log.exception("Working out the dashboard's %s failed.", name)
                 found = TrimtabError(f"{type(error).__name__}: {error}")
             known = {**known, name: found}
-            self._known = now[0], known
+            self._known = now.problem, known
         self._done = now

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 from trimtab.loop import is_running
 from trimtab.plot.digest import Digest
 from trimtab.study import Study
-from trimtab.web.analyst import Analyst, stamp
+from trimtab.web.analyst import Analyst, Stamp
 from trimtab.web.listing import Listing, listed
 from trimtab.web.responses import part
 
+# The macros of live.html that need only the digest.
 _FIXED = (
-    *("tiles", "recommendation", "outlook", "parallel", "progress", "failures"),
-    *("tradeoffs", "statements", "panel", "fits", "drivers"),
-)
+    "tiles", "recommendation", "outlook", "parallel", "progress", "failures", "tradeoffs",
+    "statements", "panel", "fits", "drivers",
+)  # fmt: skip
 _MOST_KEPT = 100
 
 
@@ -35,6 +36,8 @@ class View:
 
 
 class Board:
+    """The parts for the study as it is now. Threads may share it."""
+
     def __init__(self, desk: Study, analyst: Analyst) -> None:
         self._desk, self._analyst = desk, analyst
         self._lock = threading.Lock()
@@ -48,7 +51,7 @@ class Board:
             return self._refresh()
 
     def _refresh(self) -> tuple[Digest, bool]:
-        now = stamp(self._desk)
+        now = Stamp.of(self._desk)
         conclusions, current = self._analyst.conclusions(now)
         seen = now, self._desk.status(), [*map(id, conclusions.values())]
         if seen != self._seen:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trimtab.errors import InputError
-from trimtab.plot.digest import conclude, run_name
+from trimtab.plot.digest import conclude
 from trimtab.problem.answers import Answer, Question
 from trimtab.problem.findings import Outlook, Tradeoffs
 from trimtab.study import Study
@@ -77,7 +77,7 @@ class Booth:
         content = json.dumps([*sides, question.trials, secrets.token_hex(12)])
         ticket = self._signature(question.expert, list(question.objectives), content) + content
         trials = self._desk.trials
-        a, b = ("" if id_ is None else run_name(trials[id_]) for id_ in question.trials)
+        a, b = ("" if id_ is None else trials[id_].name for id_ in question.trials)
         ballot = self._open[question.expert] = Ballot(question, ticket, (a, b), after)
         return ballot
 

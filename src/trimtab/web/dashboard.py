@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Response
 from fastapi.responses import HTMLResponse
 
 from trimtab.reporting.document import report_html
-from trimtab.reporting.pages import plotly_script
+from trimtab.reporting.plotly_js import plotly_script
 from trimtab.study import Study
 from trimtab.web import guard, links
 from trimtab.web.board import Board, View
@@ -37,7 +37,7 @@ def routes(desk: Study, analysed: Study, board: Board, address: str | None) -> A
     @router.get("/report")
     def report() -> Response:
         saved = {"Content-Disposition": 'attachment; filename="report.html"'}
-        return HTMLResponse(report_html(analysed).encode(errors="replace"), headers=saved)
+        return HTMLResponse(report_html(analysed), headers=saved)
 
     @router.get("/api/parts")
     def parts(

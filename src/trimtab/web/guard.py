@@ -17,7 +17,6 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from trimtab.problem.answers import OWNER
-from trimtab.study.polling import digest
 from trimtab.web.responses import refusal
 
 LARGEST_BODY = 32 * 1024  # bytes
@@ -45,11 +44,11 @@ class Guard:
     def __init__(
         self,
         app: ASGIApp,
-        owner_digest: str,
+        owner_token: str,
         holder: Callable[[str], str | None],
         addresses: Collection[str],
     ) -> None:
-        self._app, self._owner_digest, self._holder = app, owner_digest, holder
+        self._app, self._owner_token, self._holder = app, owner_token.encode(), holder
         self._names = {"localhost", *(urlsplit(address).hostname for address in addresses)}
         self._origins = {urlsplit(a).netloc.lower().removesuffix(":443") for a in addresses}
 
@@ -85,7 +84,7 @@ class Guard:
         token = headers.get("authorization", "").removeprefix("Bearer ")
         if reads:
             token = token or request.query_params.get("token", "")
-        if secrets.compare_digest(digest(token), self._owner_digest):
+        if secrets.compare_digest(token.encode(errors="replace"), self._owner_token):
             visitor = Visitor(OWNER, owner=True)
         elif token and (name := await run_in_threadpool(self._holder, token)):
             visitor = Visitor(name, owner=False)

@@ -26,6 +26,7 @@ class Page(NamedTuple):
 
 
 def listed(digest: Digest, listing: Listing) -> Page:
+    """Return the page asked for, or the nearest that exists."""
     table, objectives = digest.table, digest.problem.objectives
     named = {name: digest.column(name) for name in objectives}
     named |= table["params"] | table["metrics"]

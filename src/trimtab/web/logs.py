@@ -12,6 +12,7 @@ TAIL = 32 * 1024  # bytes
 
 
 def logs(trial: Trial) -> dict[str, str]:
+    """Return each log's end by its file's name, if the folder is named as this run's would be."""
     folder, found = Path(trial.folder or ""), {}
     if not re.fullmatch(rf"0*{trial.id}(-\d+)?", folder.name) or folder.is_symlink():
         return {}

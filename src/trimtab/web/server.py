@@ -19,7 +19,6 @@ from starlette.exceptions import HTTPException
 from trimtab.errors import InputError, StorageError, TrimtabError
 from trimtab.plot.digest import conclude
 from trimtab.study import Study
-from trimtab.study.polling import digest
 from trimtab.web import dashboard, guard, links, voting
 from trimtab.web.analyst import Analyst
 from trimtab.web.board import Board, View
@@ -65,7 +64,7 @@ class Server:
         self.link = f"{self.address}?token={token}"
 
         # One lock covers a study, so each kind of slow work gets its own view of the file.
-        desk, self._adviser, analysed = (_another(study) for _ in range(3))
+        desk, self._adviser, analysed = (_reopened(study) for _ in range(3))
         turns = Turns()
         self._analyst = Analyst(analysed, turns.quiet)
         self._board = Board(desk, self._analyst)
@@ -73,7 +72,7 @@ class Server:
         app.include_router(voting.routes(desk, Booth(desk, self._adviser), turns))
         app.include_router(dashboard.routes(desk, analysed, self._board, url))
         config = uvicorn.Config(
-            guard.Guard(app, digest(token), desk.holder, [own, self.address]),
+            guard.Guard(app, token, desk.holder, [own, self.address]),
             access_log=False,  # it would show the tokens
             log_config=None,
             lifespan="off",
@@ -143,7 +142,7 @@ def serve(study: Study, *, say: Callable[[str], None] = print, **options: Any) -
         server.wait()
 
 
-def _another(study: Study) -> Study:
+def _reopened(study: Study) -> Study:
     return Study.open(study.path, study.ledger.functions) if study.path else study
 
 

@@ -21,6 +21,7 @@ class Turns:
         self.quiet.set()
 
     async def urgently(self, work: Callable[..., R], *values: Any) -> R:
+        """Do some work as soon as the models are free."""
         self._waiting += 1
         self.quiet.clear()
         try:
@@ -32,6 +33,7 @@ class Turns:
                 self.quiet.set()
 
     async def when_quiet(self, work: Callable[..., R], *values: Any) -> R:
+        """Do some work once no urgent work is waiting."""
         async with self._unhurried:
             while True:
                 async with self._models:

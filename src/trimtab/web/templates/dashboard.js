@@ -1,6 +1,6 @@
 const view = { show: "all", sort: 0, descending: true, page: 0 };
 const slots = [...document.querySelectorAll("[data-part]")];
-let asked = 0;
+let asked = 0; // counts requests, so that a late reply cannot replace a newer one
 
 // Replaces a part, but keeps what the reader did to it: zoom, focus, scrolling, open details.
 function replace(slot, { version, html }) {
@@ -171,7 +171,7 @@ document.head.append(plotly);
 
 (async () => {
   for (;;) {
-    await pause(byId("updating").style.visibility === "hidden" ? 2000 : 1000);
+    await pause(byId("updating").style.visibility === "hidden" ? 2000 : 500);
     if (!document.hidden) await refresh();
   }
 })();
