@@ -5,6 +5,7 @@ other work on the machine disturbs less than it does the clock. The yardsticks, 
 run, are Python starting with NumPy, and pandas reading the large table.
 """
 
+import compileall
 import json
 import os
 import subprocess
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+import trimtab
 from trimtab.examples import copy_starter
 from trimtab.examples.car.car import simulate
 from trimtab.studyfile import read_study_file
@@ -72,6 +74,8 @@ def steps(folder: Path, count: int) -> dict[str, tuple[str, str]]:
         "tradeoffs": ("tradeoffs car.toml", ""),
         "experts": ("experts car.toml", ""),
         "predict": (f"predict car.toml {params}", ""),
+        "invite": ("invite car.toml Ana", ""),
+        "report": ("report car.toml", ""),
         "export (CSV)": ("export car.toml out.csv", ""),
         "export (XLSX)": ("export car.toml out.xlsx", ""),
         "import again (XLSX)": ("import car.toml out.xlsx", ""),
@@ -82,6 +86,7 @@ def steps(folder: Path, count: int) -> dict[str, tuple[str, str]]:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    compileall.compile_dir(trimtab.__path__[0], quiet=1)  # as an installation has it
     results = {}
     for size in sys.argv[1:] or SIZES:
         with tempfile.TemporaryDirectory() as name:

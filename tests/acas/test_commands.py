@@ -36,13 +36,13 @@ def test_evaluate_reports_the_design_beside_the_baseline():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("evaluate --encounters 5", "from 100 to"),
-        ("evaluate --penalty alert", "NAME=VALUE"),
+        ("evaluate --encounters 5", "at least 100"),
+        ("evaluate --penalty alert", "alert=0.002"),
         ("evaluate --penalty alrt=1", "Did you mean 'alert'"),
         ("evaluate --horizon 90", "horizon"),
         ("evaluate --model absent.txt", "absent.txt"),
         ("alerts --encounters 3000000", "up to 2,000,000"),
-        ("plot --encounter 20000", "0 to 19,999"),
+        ("plot --encounter 20000", "at most 19"),
         ("plot -o absent/page.html", "folder that exists"),
     ],
 )

@@ -75,6 +75,7 @@ def test_a_refusal_leaves_no_study(trimtab, cars, monkeypatch):
     assert "--minimize" in trimtab.refusal("choose cars.csv")
     assert "'Price [EUR]'" in trimtab.refusal("choose cars.csv --minimize cost --maximize range")
     assert "two different goals" in trimtab.refusal(f"{CHOOSE} --maximize price")
+    assert "no row with numbers in 'model'" in trimtab.refusal("choose cars.csv --minimize model")
     monkeypatch.setattr(alternatives, "MAX_ROWS", 4)
     assert "5 rows" in trimtab.refusal(CHOOSE)
     assert [path.name for path in Path().iterdir()] == ["cars.csv"]

@@ -79,7 +79,7 @@ def test_the_car_agrees_with_an_independent_implementation():
         ("run line.trimtab", "needs the study's TOML file"),
         ("init baem", "Did you mean 'beam'"),
         ("compare line.toml --rule entropi", "Did you mean 'entropy'"),
-        ("import line.toml absent.csv", "Cannot read absent.csv"),
+        ("import line.toml absent.csv", "absent.csv: No such file"),
         ("import line.toml old.csv --column mass", "Expected something like"),
         ("export line.toml old.csv", "not an earlier export"),
         ("export line.toml out.pdf", ".xlsx"),
@@ -120,6 +120,8 @@ def test_experiments_by_hand(trimtab):
     assert [trial["id"] for trial in trimtab.json("ask lab.toml -n 3")] == [1, 2, 3]
     assert "Did you mean 'purity'" in trimtab.refusal("tell lab.toml 0 yield=60 purty=97")
     assert "could mean" in trimtab.refusal("tell lab.toml 0 yield=1,234 purity=97")
+    slip = """tell lab.toml 0 '{"yield": "60", "purity": 97}'"""
+    assert "No number for 'yield'" in trimtab.refusal(slip)
     assert len(trimtab.json("ask lab.toml --pending")) == 4
 
     told = trimtab.json("tell lab.toml 0 yield=62,5+-0.5 purity=97% by=Ann")
@@ -129,6 +131,26 @@ def test_experiments_by_hand(trimtab):
     assert trimtab.json("tell lab.toml 2 yield=nan purity=97")["state"] == "failed"
     trimtab("tell lab.toml 3 --failed 'power cut' --retry")
     assert trimtab.json("ask lab.toml")["id"] == 3
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("1", 1.0), ("2.50", 2.5), ("1e1mm", 10.0)])
+def test_a_numeric_choice_can_be_typed_in_any_form(typed, meant, trimtab):
+    gauge = tt.Choice([1.0, 2.5, 10.0], unit="mm")
+    tt.Study({"gauge": gauge}, {"mass": "minimize"}, path="sheet.trimtab").close()
+    assert "no choice '3'" in trimtab.refusal("enqueue sheet.trimtab gauge=3")
+    trimtab(f"enqueue sheet.trimtab gauge={typed}")
+    assert trimtab.json("ask sheet.trimtab")["params"] == {"gauge": meant}
+
+
+def test_json_holds_the_documented_keys(trimtab, line):
+    best = trimtab.json("best line.toml")
+    assert list(best) == ["trial", "probability", "runners_up", "basis"]
+    assert list(best["runners_up"][0]) == ["trial", "probability"]
+    fields = "id params metrics state feasible reason standard_errors folder"
+    assert list(best["trial"]) == fields.split()
+    tradeoffs = trimtab.json("tradeoffs line.toml")
+    assert tradeoffs.keys() == {"weights", "intervals", "importance", "rates"}
+    assert list(tradeoffs["rates"][0]) == ["name", "step", "against", "worth", "interval"]
 
 
 def test_looking_at_results(trimtab, line):
@@ -144,8 +166,9 @@ def test_looking_at_results(trimtab, line):
 def test_status_tells_when_runs_were_cut_short(trimtab, line):
     study = tt.Study.open("line.trimtab")
     study.enqueue({"x": 0.3})
-    study.ledger.claim(1)
+    study.ledger.dispatcher.claim(1)
     assert "cut short" in trimtab("status line.toml").stdout
+    assert trimtab.json("status line.toml")["interrupted"] == 1
 
 
 def test_nothing_feasible_lists_the_nearest_misses(trimtab, line):

@@ -139,6 +139,7 @@ def test_a_function_is_imported_from_beside_the_file_and_only_when_needed(read, 
         (None, "there is no wing.py in"),
         ("def simulat(params): ...", "Did you mean 'simulat'"),
         ("\n1 / 0", r"ZeroDivisionError.*wing.py, line 2"),
+        ("import win", "No module named 'win'"),  # the start of its own name
         ("import absent_solver", "No module named 'absent_solver'"),
     ],
 )

@@ -20,7 +20,7 @@ from trimtab.acas.generator import Sample
 from trimtab.acas.lincoln import LincolnModel
 from trimtab.acas.tracking import CLOSEST, STEPS
 from trimtab.arrays import Floats
-from trimtab.errors import InputError
+from trimtab.problem.checks import whole
 
 T = TypeVar("T")
 
@@ -69,10 +69,10 @@ class Encounters:
         seed: int = 0,
         threads: int | None = None,
     ) -> None:
-        self.count = _whole("The number of encounters", count, FEWEST, MOST)
-        self.seed = _whole("The seed", seed, 0, 2**63 - 1)
+        self.count = whole(count, "The number of encounters", FEWEST, MOST)
+        self.seed = whole(seed, "The seed", 0)
         cores = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-        self.threads = _whole("threads", cores if threads is None else threads, 1, 4096)
+        self.threads = whole(cores if threads is None else threads, "threads", 1, 4096)
         self._draw = generator.draw if model is None else LincolnModel.read(model).draw
         self._kept: dict[int, Block] = {}
 
@@ -94,7 +94,7 @@ class Encounters:
 
     def one(self, index: int) -> Block:
         """Return a block that holds a single encounter."""
-        block, place = divmod(_whole("An encounter's number", index, 0, self.count - 1), BLOCK)
+        block, place = divmod(whole(index, "An encounter's number", 0, self.count - 1), BLOCK)
         return self.block(block)[place : place + 1]
 
     def map(self, work: Callable[[Block], T]) -> list[T]:
@@ -155,9 +155,3 @@ def _integral(rate: Floats) -> Floats:
     for step in range(1, STEPS):
         total[:, step] = total[:, step - 1] + (rate[:, step - 1] + rate[:, step]) / 2
     return total - total[:, CLOSEST, None]
-
-
-def _whole(what: str, value: object, low: int, high: int) -> int:
-    if not (isinstance(value, int | np.integer) and low <= value <= high):
-        raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}.")
-    return int(value)

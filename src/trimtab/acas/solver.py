@@ -17,7 +17,7 @@ from scipy import sparse
 
 from trimtab.acas import advisories as adv
 from trimtab.arrays import Floats, Ints
-from trimtab.errors import InputError
+from trimtab.problem.checks import whole
 
 HORIZON = 40
 LONGEST_HORIZON = 60
@@ -90,11 +90,7 @@ GRID = Grid(
 
 def solve(penalties: adv.Penalties, horizon: int = HORIZON, grid: Grid = GRID) -> Floats:
     """Return the table W, in single precision, for τ = 0 ... horizon."""
-    if not (isinstance(horizon, int | np.integer) and 2 <= horizon <= LONGEST_HORIZON):
-        raise InputError(
-            f"The horizon must be a whole number of seconds from 2 to {LONGEST_HORIZON}, "
-            f"not {horizon!r}."
-        )
+    horizon = whole(horizon, "The horizon, in seconds,", 2, LONGEST_HORIZON)
     h = grid.states[1]
     final = (np.abs(h) <= COLLISION_ALTITUDE) + penalties.proximity * np.maximum(
         0, 1 - np.abs(h) / PROXIMITY_ALTITUDE

@@ -77,6 +77,11 @@ class AlertStudy:
     grid_fronts: dict[str, Front]
     finalists: dict[str, Finalist]
 
+    @property
+    def rules(self) -> dict[str, AlertRule]:
+        """The finalists' rules, under the titles "AND" and "OR"."""
+        return {logic.upper(): self.finalists[logic].rule for logic in LOGICS}
+
     def volumes(self, logic: str) -> tuple[float, float]:
         """Return the hypervolume of NSGA-II's front and of the grid's, in a box that holds all."""
         fronts = [*self.fronts.values(), *self.grid_fronts.values()]
@@ -85,7 +90,8 @@ class AlertStudy:
 
     def share_beaten(self, logic: str) -> float:
         """Return the share of a logic's front that the other logic's front dominates."""
-        ours, theirs = self.fronts[logic].points, self.fronts[LOGICS[logic == LOGICS[0]]].points
+        [other] = set(LOGICS) - {logic}
+        ours, theirs = self.fronts[logic].points, self.fronts[other].points
         beaten = ~moocore.is_nondominated(np.vstack([ours, theirs]), keep_weakly=True)
         return float(beaten[: len(ours)].mean())
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from trimtab.cli.options import AsJson
+from trimtab.cli.options import AsJson, number_in, pairs
 from trimtab.cli.output import say, show_json, show_table
 from trimtab.errors import InputError
 
@@ -69,7 +69,8 @@ def evaluate(
             "baseline": baseline.metrics,
             "baseline_standard_errors": baseline.standard_errors,
         }
-        return show_json(asdict(design) | theirs | _settings(policy, count, model, seed, horizon))
+        show_json(asdict(design) | theirs | _settings(policy, count, model, seed, horizon))
+        return
     say(f"Penalties: {', '.join(f'{n} {v:.3g}' for n, v in asdict(policy.penalties).items())}")
     say(f"{count:,} encounters; lower is better; ± is one standard error.\n")
 
@@ -78,7 +79,7 @@ def evaluate(
         return f"{result.metrics[name]:.{digits}f} ± {result.standard_errors[name]:6.{digits}f}"
 
     rows = [(label, cell(design, n), cell(baseline, n)) for n, label in acas.METRICS.items()]
-    return show_table(("Metric", "Design", "Baseline"), rows, "lrr")
+    show_table(("Metric", "Design", "Baseline"), rows, "lrr")
 
 
 @app.command()
@@ -115,8 +116,7 @@ def alerts(
     else:
         _show_alerts(result, count, grid)
     if page:
-        rules = {logic.upper(): result.finalists[logic].rule for logic in tuning.LOGICS}
-        drawn = [figures.fronts_figure(result), figures.policy_figure(policy, rules)]
+        drawn = [figures.fronts_figure(result), figures.policy_figure(policy, result.rules)]
         figures.write_page([*drawn, figures.leads_figure(result)], page)
         say(f"Wrote {page}", error=True)
 
@@ -153,7 +153,7 @@ def plot(
     rules = {logic.upper(): tuning.untuned_rule(policy, logic) for logic in tuning.LOGICS}
     if Figure.FRONTS in kinds or Figure.LEADS in kinds:
         result = tuning.study_alerts(policy, encounters)
-        rules = {logic.upper(): result.finalists[logic].rule for logic in tuning.LOGICS}
+        rules = result.rules
     logics: dict[str, Any] = {"Design": policy, "Baseline": acas.Baseline()}
     draw = {
         Figure.POLICY: lambda: figures.policy_figure(policy, rules),
@@ -173,23 +173,16 @@ def _policy(settings: list[str] | None, study: Path | None, horizon: int) -> "Po
         from trimtab.studyfile import open_study
 
         values |= open_study(study).best().trial.params
-    for setting in settings or ():
-        name, _, text = setting.partition("=")
-        try:
-            values[name.strip()] = float(text)
-        except ValueError:
-            raise InputError(
-                f"--penalty takes NAME=VALUE, as in alert=0.002, not {setting!r}."
-            ) from None
+    for name, text in pairs(settings or [], "--penalty alert=0.002").items():
+        values[name] = number_in(text, f"The penalty {name!r}")
     return acas.Policy(acas.Penalties.of(values), horizon)
 
 
 def _settings(
     policy: "Policy", count: int, model: Path | None, seed: int, horizon: int
 ) -> dict[str, Any]:
-    penalties = asdict(policy.penalties)
     return {
-        "penalties": penalties,
+        "penalties": policy.penalties,
         "encounters": count,
         "model": model,
         "seed": seed,

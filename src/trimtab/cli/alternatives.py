@@ -4,17 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from trimtab.cli.options import pairs
+from trimtab.cli.options import number_in, pairs
 from trimtab.errors import InputError
 from trimtab.problem.definition import Problem
 from trimtab.problem.objectives import Objective
-from trimtab.problem.rows import State
 from trimtab.study import Study
-from trimtab.study.spreadsheets import merge_runs
+from trimtab.study.spreadsheets import follow_table
 from trimtab.tables.report import ImportReport
-from trimtab.tables.runs import FileRuns, read_runs, run_fields
+from trimtab.tables.runs import read_runs, run_fields
 from trimtab.tables.table import read_tables
 
 MAX_ROWS = 100_000
@@ -33,11 +30,7 @@ def goals(
         if name.strip()
     ]
     for name, text in pairs(targets, "--target width=120", last=True).items():
-        try:
-            value = float(text)
-        except ValueError:
-            raise InputError(f"The target of {name} must be a number, not {text!r}.") from None
-        listed.append((name, Objective("target", target=value)))
+        listed.append((name, Objective("target", target=number_in(text, f"The target of {name}"))))
     objectives: dict[str, Objective] = {}
     for name, objective in listed:
         if objectives.setdefault(name, objective) != objective:
@@ -67,8 +60,10 @@ def open_alternatives(
     recorded = earlier.ledger.runs.names if earlier else []
     needed = [[name] for name in problem.metric_names]
     tables, notes = read_tables(file, run_fields(problem)[0], needed, **reading)
-    if not 0 < (count := sum(map(len, tables))) <= MAX_ROWS:
-        raise InputError(f"{file} has {count:,} rows of data; choose takes 1 to {MAX_ROWS:,}.")
+    if not (count := sum(map(len, tables))):
+        raise InputError(f"{file} has no row with numbers in {', '.join(map(repr, objectives))}.")
+    if count > MAX_ROWS:
+        raise InputError(f"{file} has {count:,} rows of data; choose takes up to {MAX_ROWS:,}.")
     parts = [read_runs(table, problem, recorded) for table in tables]
     objectives = {
         name: replace(each, unit=each.unit or tables[0].unit(tables[0].found[name]) or "")
@@ -76,37 +71,8 @@ def open_alternatives(
     }
 
     if earlier and not set(problem.metric_names) <= set(recorded):
-        _follow(earlier, parts, ImportReport("", ""))  # a metric is recorded before it is promoted
+        # A column must be recorded before it can become an objective or a constraint.
+        follow_table(earlier.ledger, parts, ImportReport("", ""))
     study = Study({}, objectives, problem.constraints, path=store)
     study.ledger.set_memo(_MEMO, reading)
-    return study, _follow(study, parts, ImportReport(file.name, "row", notes=notes))
-
-
-def _follow(study: Study, parts: list[FileRuns], report: ImportReport) -> ImportReport:
-    """Take in the table's rows, and retire those that were edited or deleted. Answers stay."""
-    ledger = study.ledger
-    with ledger.transaction():
-        present = [row.id for row in merge_runs(ledger, parts, report).rows if row.id is not None]
-        gone = np.setdiff1d(np.flatnonzero(ledger.runs.is_in(State.FINISHED)), present)
-        if len(gone):
-            rows = ledger.runs.rows(gone)
-            rows.state[:] = State.FAILED
-            rows.details = {id_: {"reason": "it has left the table"} for id_ in gone.tolist()}
-            ledger.store.put(rows)
-        _relabel(study, parts, present)
-    return report
-
-
-def _relabel(study: Study, parts: list[FileRuns], ids: list[int]) -> None:
-    """Rows are recognised by their numbers, so a renamed one must be given its new name."""
-    runs = study.ledger.runs
-    labels = (part.texts(row) for part in parts for row in range(len(part.rows)))
-    changed = {
-        id_: {"extras": texts}
-        for id_, texts in zip(ids, labels, strict=True)
-        if texts != runs.details.get(id_, {}).get("extras", {})
-    }
-    if changed:
-        rows = runs.rows(np.array(list(changed)))
-        rows.details = {id_: rows.details.get(id_, {}) | new for id_, new in changed.items()}
-        study.ledger.store.put(rows)
+    return study, follow_table(study.ledger, parts, ImportReport(file.name, "row", notes=notes))

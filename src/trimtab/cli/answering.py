@@ -14,6 +14,7 @@ from trimtab.cli import options
 from trimtab.cli.options import Answerer, AsJson, Questions, Rule, StudyPath
 from trimtab.cli.output import say, show_json
 from trimtab.errors import InputError
+from trimtab.problem.display import counted
 
 if TYPE_CHECKING:
     from trimtab.study import Study
@@ -34,7 +35,6 @@ def compare(
     Answers may also be piped in, as words: a, b, tie, skip, undo, quit.
     """
     from trimtab.cli import views
-    from trimtab.problem.display import counted
     from trimtab.studyfile import is_data, open_study, read_study_file
 
     exists = is_data(path) or read_study_file(path).data.exists()
@@ -48,11 +48,14 @@ def compare(
     views.recommend(study, as_json, answered=answered)
 
 
-def _interview(study: Study, expert: str | None, rule: str, limit: int | None, aside: bool) -> int:
+def _interview(
+    study: Study, expert: str | None, rule: str, limit: int | None, as_json: bool
+) -> int:
+    """Ask, and return the number of answers. JSON keeps standard output to itself."""
     from trimtab.cli.interview import Interview
 
     interview = Interview(study, expert, rule)
-    with redirect_stdout(sys.stderr if aside else sys.stdout):
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
         interview.at_keyboard(limit)
     return interview.answered
 
@@ -61,7 +64,7 @@ class ChooseCommand(TyperCommand):
     """Lets one --minimize or --maximize take several columns."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        spread: list[str] = []
+        spread: list[str] = []  # --minimize a b becomes --minimize a --minimize b
         for word in args:
             continues = len(spread) > 1 and spread[-2] in _LISTS and not word.startswith("-")
             is_the_file = Path(word).suffix and Path(word).is_file()
@@ -130,7 +133,7 @@ def choose(
     row = next(row for row in report.rows if row.id == best.trial.id)
     if as_json:
         source = {"sheet": row.sheet, "line": row.line, "study": str(study.path)}
-        show_json({"answered": answered, "best": views.recommendation_json(best), **source})
+        show_json({"answered": answered, "best": best, **source})
         return
     say()
     views.show_recommendation(best)

@@ -33,7 +33,7 @@ def demo(
     from trimtab.studyfile import open_study, read_study_file
 
     folder = Path(tempfile.mkdtemp(prefix="trimtab-demo-"))
-    file = read_study_file(next(f for f in copy_starter("car", folder) if f.suffix == ".toml"))
+    file = read_study_file(copy_starter("car", folder)[0])
     study, (simulator, options) = open_study(file, write=True), file.simulator()
     asking = sys.stdin.isatty() and sys.stdout.isatty() and not simulated
     say(

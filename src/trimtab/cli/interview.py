@@ -56,9 +56,9 @@ class Interview:
         return True
 
     def _show(self, question: Question) -> None:
-        trials, problem = self._study.trials, self._study.ledger.problem
+        trials = self._study.trials
         say(f"\nQuestion {self.answered + 1}\n")
-        names = [None if i is None else views.run_name(trials[i], problem) for i in question.trials]
+        names = [None if i is None else views.title(trials[i]) for i in question.trials]
         views.show_question(question, names)
         print(f"\n{_PROMPT}", end="", flush=True)
 

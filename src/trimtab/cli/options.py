@@ -67,6 +67,14 @@ def pairs(words: list[str], example: str, *, last: bool = False) -> dict[str, st
     return found
 
 
+def number_in(text: str, what: str) -> float:
+    """Read the value of an option's NAME=VALUE."""
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"{what} must be a number, not {text!r}.") from None
+
+
 def quoted(word: object) -> str:
     """Return a path or name as it would be typed in a command."""
     return subprocess.list2cmdline([str(word)]) if os.name == "nt" else shlex.quote(str(word))

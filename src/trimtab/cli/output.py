@@ -5,6 +5,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 # Control characters but the line feed, and the marks that reverse the direction of text.
@@ -26,18 +27,23 @@ def say(text: object = "", *, error: bool = False) -> None:
 
 
 def show_json(data: Any) -> None:
-    """Print strict JSON, in which NaN and infinity are null."""
-    print(json.dumps(_strict(data), indent=2, default=str), flush=True)
+    """Print strict JSON: NaN and infinity are null, and a record is an object of its fields."""
+    print(json.dumps(json_data(data), indent=2, default=str), flush=True)
 
 
-def _strict(data: Any) -> Any:
+def json_data(data: Any) -> Any:
+    """Return `data` as dicts and lists. A field that does not count in comparisons is left out."""
     if isinstance(data, float):
         return data if math.isfinite(data) else None
+    if is_dataclass(data):
+        data = {each.name: getattr(data, each.name) for each in fields(data) if each.compare}
+    elif hasattr(data, "_asdict"):
+        data = data._asdict()
     if isinstance(data, Mapping):
-        return {key: _strict(value) for key, value in data.items()}
+        return {key: json_data(value) for key, value in data.items()}
     if isinstance(data, list | tuple):
-        return [_strict(value) for value in data]
-    return _strict(data.tolist()) if hasattr(data, "tolist") else data
+        return [json_data(value) for value in data]
+    return json_data(data.tolist()) if hasattr(data, "tolist") else data
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> None:

@@ -11,6 +11,7 @@ from trimtab.cli.options import AsJson, TomlPath, quoted
 from trimtab.cli.output import say, show_json, show_table
 from trimtab.errors import InputError
 from trimtab.examples import STARTERS, copy_starter
+from trimtab.problem.display import counted, listing, quantity, with_unit
 
 
 def init(
@@ -19,7 +20,7 @@ def init(
 ) -> None:
     """Write a working study to start from."""
     files = copy_starter(example, folder)
-    study = quoted(next(file for file in files if file.suffix == ".toml"))
+    study = quoted(files[0])
     say(f"Wrote {' and '.join(map(str, files))}: {STARTERS[example]}. Next:\n")
     steps = ("check", "ask") if example == "lab" else ("check", "run", "compare", "best")
     for step in steps:
@@ -35,8 +36,6 @@ def check(
 ) -> None:
     """Check a study file and try one run. Nothing is recorded."""
     from trimtab.cli import views
-    from trimtab.problem.display import counted, listing, quantity, with_unit
-    from trimtab.runners import Command
     from trimtab.runners.durations import in_words
     from trimtab.studyfile import open_study, read_study_file
 
@@ -44,8 +43,6 @@ def check(
     problem = file.problem
     open_study(file, strict=True).close()
     simulator, options = (None, {}) if file.simulator_table is None else file.simulator()
-    if isinstance(simulator, Command):
-        simulator.check(problem.parameters)
     sizes = {
         "parameter": len(problem.parameters),
         "objective": len(problem.objectives),
@@ -101,7 +98,6 @@ def run(
     interruption, the same command carries on.
     """
     from trimtab.cli import views
-    from trimtab.runners import Command
     from trimtab.studyfile import open_study, read_study_file
 
     file = read_study_file(path)
@@ -109,8 +105,6 @@ def run(
     if budget is None:
         raise InputError(f"How many runs? Put budget = 60 at the top of {path}, or use --budget.")
     simulator, options = file.simulator()
-    if isinstance(simulator, Command):
-        simulator.check(file.problem.parameters)
     study = open_study(file, write=True)
     spent = study.status().spent
     if spent >= budget:

@@ -16,6 +16,7 @@ from trimtab.cli.options import (
 )
 from trimtab.cli.output import say, show_json
 from trimtab.errors import InputError
+from trimtab.problem.display import counted
 
 Answers = Annotated[bool, typer.Option("--answers", help="The table holds answers, not runs.")]
 
@@ -55,7 +56,6 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write every run to a spreadsheet."""
-    from trimtab.problem.display import counted
     from trimtab.studyfile import open_study
     from trimtab.tables.writing import holds_other_data
 

@@ -1,67 +1,65 @@
-"""Runs and recommendations, as text and as JSON."""
+"""Runs and recommendations, as text for the terminal."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from trimtab.cli.options import quoted
 from trimtab.cli.output import say, show_json, show_table
 from trimtab.errors import NothingFeasible
-from trimtab.problem.answers import Answer, Question
+from trimtab.problem.answers import Question
 from trimtab.problem.definition import Problem
 from trimtab.problem.display import listing, number, percent, quantity, with_unit
-from trimtab.problem.findings import Recommendation, Tradeoffs
+from trimtab.problem.findings import Panel, Recommendation, Status
 from trimtab.problem.runs import Trial
 from trimtab.study import Study
 
 
-def trial_json(trial: Trial) -> dict[str, Any]:
-    return dict(vars(trial))
-
-
-def answer_json(answer: Answer) -> dict[str, Any]:
-    return {key: getattr(answer, key) for key in ("id", "expert", "choice", "a", "b", "trials")}
-
-
-def recommendation_json(best: Recommendation) -> dict[str, Any]:
-    return {
-        "trial": trial_json(best.trial),
-        "probability": best.probability,
-        "runners_up": [{"trial": trial_json(t), "probability": p} for t, p in best.runners_up],
-        "basis": best.basis,
-    }
-
-
-def tradeoffs_json(tradeoffs: Tradeoffs) -> dict[str, Any]:
-    return {
-        "weights": tradeoffs.weights,
-        "intervals": tradeoffs.intervals,
-        "importance": tradeoffs.importance,
-        "rates": [rate._asdict() for rate in tradeoffs.rates],
-    }
-
-
-def labels(trial: Trial, problem: Problem) -> dict[str, str]:
-    """Return the text that names an alternative in a study without parameters."""
-    if problem.parameters:
-        return {}
-    return {name: text for name, text in trial.metrics.items() if isinstance(text, str)}
-
-
-def run_name(trial: Trial, problem: Problem) -> str:
+def title(trial: Trial) -> str:
     """Return "run 7" or, for an alternative with a name, "Corolla, run 7"."""
-    first = next(iter(labels(trial, problem).values()), "")
-    return f"{' '.join(first.split())[:30]}, run {trial.id}" if first else f"run {trial.id}"
+    run = f"run {trial.id}"
+    return run if trial.name == run else f"{' '.join(trial.name.split())[:30]}, {run}"
 
 
 def summary(trial: Trial, problem: Problem) -> str:
-    return f"{run_name(trial, problem)}: {listing(trial.metrics, problem.objectives)}"
+    return f"{title(trial)}: {listing(trial.metrics, problem.objectives)}"
+
+
+def show_status(state: Status, problem: Problem, budget: int | None, path: Path) -> None:
+    """Print a line for each thing worth knowing. `path` goes into the commands it suggests."""
+    runs = f"{state.finished:,} finished ({state.feasible:,} feasible), {state.failed:,} failed"
+    queued = f", {state.queued:,} queued" if state.queued else ""
+    lines = {"Runs": f"{runs}, {state.running:,} running{queued}"}
+    if problem.parameters:
+        lines["Budget"] = f"{state.spent:,} spent" + (f" of {budget:,}" if budget else "")
+    by_whom = ", ".join(f"{name} {count}" for name, count in state.answers.items())
+    lines["Answers"] = f"{sum(state.answers.values()):,}" + (f" ({by_whom})" if by_whom else "")
+    if state.statements:
+        lines["Stated"] = "; ".join(state.statements)
+        if state.hypervolume is not None and state.current:
+            lines["Reached"] = f"the runs dominate {100 * state.hypervolume:.3g}% of the weight"
+    if state.best:
+        lines["Best"] = summary(state.best, problem)
+    if state.feasible and not (state.best and state.current):
+        lines["Update" if state.best else "Best"] = f"run `trimtab best {quoted(path)}`"
+    if state.interrupted:
+        lines["Stopped"] = "the runs marked as running were cut short; `trimtab run` resumes them"
+    if failure := state.last_failure:
+        reason = " ".join(str(failure.reason).split())[:300]
+        lines["Failed"] = f"most recently run {failure.id}: {reason}"
+    for heading, text in lines.items():
+        say(f"{heading + ':':9}{text}")
+    for note in state.notes:
+        say(f"Note: {note}")
 
 
 def show_trials(trials: Iterable[Trial], problem: Problem) -> None:
-    """Print runs as rows: objectives first, then parameters or labels."""
+    """Print runs as rows: objectives first, then parameters or, without any, columns of text."""
     trials = list(trials)
-    named = list(dict.fromkeys(name for trial in trials for name in labels(trial, problem)))[:3]
+    texts = (n for trial in trials for n, value in trial.metrics.items() if isinstance(value, str))
+    named = [] if problem.parameters else list(dict.fromkeys(texts))[:3]
     described: Mapping[str, Any] = problem.objectives | problem.parameters
     rows = []
     for trial in trials:
@@ -79,7 +77,7 @@ def recommend(study: Study, as_json: bool, **more: Any) -> None:
         best = None
         say(error, error=as_json)
     if as_json:
-        show_json(more | {"best": best and recommendation_json(best)})
+        show_json(more | {"best": best})
     elif best:
         show_recommendation(best)
 
@@ -88,7 +86,7 @@ def show_recommendation(best: Recommendation) -> None:
     """Print the design beside its runners-up, one quantity a row."""
     problem, trial = best.problem, best.trial
     trials = [trial, *(other for other, _ in best.runners_up[:2])]
-    say(f"Recommended: {run_name(trial, problem)}\n")
+    say(f"Recommended: {title(trial)}\n")
     chances = [best.probability, *(chance for _, chance in best.runners_up[:2])]
     rows = [["chance of being preferred", *map(percent, chances), ""]]
     for name, objective in problem.objectives.items():
@@ -125,11 +123,11 @@ def show_constraints(
     show_table(["constraint", "value", ""], rows.values(), "lr")
 
 
-def show_question(question: Question, names: Iterable[str | None] = (None, None)) -> None:
+def show_question(question: Question, names: Iterable[str | None]) -> None:
     """Print two designs side by side. `names` replace "run 3" and "run 5" where given."""
     titles = [
-        f"{side} ({name})" if name else title
-        for side, name, title in zip("AB", names, question.titles, strict=True)
+        f"{side} ({name})" if name else usual
+        for side, name, usual in zip("AB", names, question.titles, strict=True)
     ]
     rows = []
     for line in question.lines():
@@ -137,3 +135,29 @@ def show_question(question: Question, names: Iterable[str | None] = (None, None)
         verdict = verdict or ("your call" if line.difference else "same")
         rows.append([with_unit(line.name, line.unit), line.a, line.b, line.difference, verdict])
     show_table(["", *titles, "B - A", ""], rows, "lrrr")
+
+
+def show_panel(panel: Panel) -> None:
+    """Print each expert's choice beside the group's, and the answers that do not fit."""
+    problem = panel.best.problem
+    total = sum(view.answers for view in panel.views.values())
+    choices = [(name, view.answers, view.best) for name, view in panel.views.items()]
+    rows = [
+        [name, count, title(choice.trial), choice.chance]
+        + [quantity(choice.trial.metrics[objective]) for objective in problem.objectives]
+        for name, count, choice in [*choices, ("(the group)", total, panel.best)]
+    ]
+    headings = [with_unit(name, each.unit) for name, each in problem.objectives.items()]
+    show_table(
+        ["expert", "answers", "prefers", "chance", *headings], rows, "lrlr" + "r" * len(headings)
+    )
+    if len(panel.views) > 1:
+        say()
+        say("\n".join(panel.disagreements) or "The answers show no clear disagreement.")
+    if panel.contradictions:
+        say("\nAnswers that contradict the same person's others:")
+    for answer, probability in panel.contradictions:
+        verdict = "a tie" if answer.choice == "tie" else answer.choice.upper()
+        say(f"  {answer.expert}, answer {answer.id}: {verdict} ({percent(probability)} likely)")
+        say(f"    A: {listing(answer.a, problem.objectives)}")
+        say(f"    B: {listing(answer.b, problem.objectives)}")

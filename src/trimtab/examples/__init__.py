@@ -13,15 +13,14 @@ STARTERS = {
 
 
 def copy_starter(name: str, folder: Path) -> list[Path]:
-    """Copy a starter's files into a folder and return them. No file is ever replaced."""
+    """Copy a starter into a folder, replacing no file. Return its files, the TOML file first."""
     if name not in STARTERS:
         raise InputError(f"There is no example {name!r}. {suggestion(name, STARTERS)}")
     here = Path(__file__).parent
     home = here.parent / "acas" / "starter" if name == "acas" else here / name
-    sources = [file for file in home.iterdir() if file.is_file() and file.name != "__init__.py"]
-    copies = {folder / source.name: source for source in sorted(sources, reverse=True)}
-    data = [copy.with_suffix(".trimtab") for copy in copies if copy.suffix == ".toml"]
-    for path in [*copies, *data]:
+    study = folder / f"{name}.toml"
+    copies = {study: home / study.name} | {folder / file.name: file for file in home.glob("*.py")}
+    for path in [*copies, study.with_suffix(".trimtab")]:
         if path.exists():
             raise InputError(f"{path} exists already, so nothing was written. Try --folder NAME.")
     folder.mkdir(parents=True, exist_ok=True)

@@ -58,7 +58,9 @@ class StudyFile:
             )
         with _at(self.path), _at("[simulator]"):
             if "command" in table:
-                return Command(**table, base=folder), {"timeout": None, "vectorized": False}
+                command = Command(**table, base=folder)
+                command.check(self.problem.parameters)
+                return command, {"timeout": None, "vectorized": False}
             checked = validated(schema.FunctionTable, table)
             timeout = None if checked.timeout is None else to_seconds(checked.timeout, "timeout")
             function = NamedFunction(checked.function, folder).loaded
@@ -67,7 +69,7 @@ class StudyFile:
 
 @contextmanager
 def _at(place: object, advice: str = "") -> Iterator[None]:
-    """Start any refusal with the place that caused it."""
+    """Start any refusal with the place that caused it. `advice`, if any, replaces its words."""
     try:
         yield
     except InputError as error:
@@ -211,8 +213,8 @@ def _check_simulator(table: dict[str, Any]) -> None:
         if isinstance(table.get("command"), str) and "\u00a0" in table["command"]:
             raise InputError("The command holds a no-break space, which parts no words: retype it.")
         kind, own = ("command", command_keys) if "command" in table else ("function", function_keys)
-        for key in table.keys() - own:
-            raise InputError(f"The key {key!r} does not apply to a {kind}.")
+        if foreign := [key for key in table if key not in own]:
+            raise InputError(f"The key {foreign[0]!r} does not apply to a {kind}.")
 
 
 def _cluster(table: dict[str, Any]) -> Cluster:

@@ -49,7 +49,8 @@ class NamedFunction:
         return function
 
     def _cause(self, error: BaseException, place: str) -> str:
-        if isinstance(error, ModuleNotFoundError) and place.startswith(str(error.name)):
+        # It is the module itself that is missing, or its package: not one that it imports.
+        if isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}."):
             return f"there is no {place.removesuffix('.py')}.py in {self.folder}."
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if Path(frame.filename).is_relative_to(self.folder)]

@@ -22,7 +22,7 @@ from trimtab.study import Study
 from trimtab.study.planner import strategy_to_json
 from trimtab.studyfile.description import StudyFile, is_data, read_study_file
 
-_MEMO = "studyfile"
+_MEMO = "studyfile"  # the preferences that the file held when it was last applied
 _NOTHING: dict[str, Any] = {"statements": [], "utility": None}
 _log = logging.getLogger("trimtab")
 
@@ -58,7 +58,7 @@ def open_study(
     return edited
 
 
-def _said(file: StudyFile) -> dict[str, Any]:
+def _preferences(file: StudyFile) -> dict[str, Any]:
     """Return the file's preferences as the study stores them."""
     utility = file.utility and utility_to_json(file.utility, file.problem.objectives)
     statements = [statement.to_json() for statement in file.statements]
@@ -76,7 +76,7 @@ def _edits(file: StudyFile, study: Study) -> set[str]:
     if strategy_to_json(file.strategy) != stored["strategy"]:
         edits.add("strategy")
     before = study.ledger.memo(_MEMO) or _NOTHING
-    for part, now in _said(file).items():
+    for part, now in _preferences(file).items():
         # Deleting a table withdraws what it said, but not what has replaced that since.
         if now not in (before[part], stored[part]) and (now or before[part] == stored[part]):
             edits.add(part)
@@ -110,8 +110,8 @@ def _apply(file: StudyFile, path: Path | None, study: Study | None) -> Study:
     assert study is not None
     if "statements" in edits and (file.statements or study.statements):
         study.prefer(*file.statements)
-    if (study.ledger.memo(_MEMO) or _NOTHING) != _said(file):
-        study.ledger.set_memo(_MEMO, _said(file))
+    if (preferences := _preferences(file)) != (study.ledger.memo(_MEMO) or _NOTHING):
+        study.ledger.set_memo(_MEMO, preferences)
     return study
 
 

@@ -1,6 +1,6 @@
 """The keys of a study file and their types. What the values mean is checked by their classes.
 
-These are plain dataclasses: a validation library would be a third of what `trimtab status` takes.
+These are plain dataclasses: every command reads them, and building pydantic models would slow each.
 """
 
 from collections.abc import Collection, Mapping
