@@ -146,7 +146,7 @@ def crowd(folder: Path, runs: int, seed: int) -> dict:
         other.join() if loop.exitcode == 0 else other.kill()
     faults = [f"{each.name} failed" for each in (loop, *others) if each.exitcode != 0]
     given = sum(int(file.read_text()) for file in folder.glob("answers.*"))
-    if (stored := len(_open(folder).ledger.history().answers)) != given:
+    if (stored := len(_open(folder).answers)) != given:
         faults.append(f"{stored} answers of {given} were stored")
     return {"runs": runs, "answers": given, "faults": faults + _faults(folder, runs)}
 

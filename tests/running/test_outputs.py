@@ -81,6 +81,11 @@ def test_the_end_of_a_long_log(encoding, tmp_path):
         assert 40 < len(end) < 104 and log.replace("\r", "").endswith(end[1:])  # one may be cut
 
 
+def test_colours_in_a_log_hide_no_metric(tmp_path):
+    (tmp_path / "stdout.log").write_text("\x1b[1;32mMASS\x1b[0m = \x1b[31m1.5\x1b[m\n")
+    assert read_patterns(tmp_path, {"mass": Pattern.parse("mass", "MASS")}, []) == {"mass": 1.5}
+
+
 def test_dakota_results():
     names = ["mass", "drag"]
     assert read_results("2 drag\n1 mass\n3 lift", names) == {"mass": 1, "drag": 2, "lift": 3}

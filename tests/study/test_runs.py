@@ -199,3 +199,10 @@ def test_experts_who_disagree_are_given_rates_in_the_same_objective():
     found = [study.tradeoffs(expert) for expert in ("Ann", "Bo", None)]
     assert [max(each.importance, key=each.importance.get) for each in found[:2]] == ["f", "g"]
     assert {rate.against for each in found for rate in each.rates} == {"h"}
+
+
+def test_a_name_may_hold_a_joiner_but_no_control_character(study):
+    study.invite("علی\u200cرضا")
+    assert study.invited == ["علی\u200cرضا"]
+    with pytest.raises(tt.InputError, match="printable"):
+        study.invite("Ann\x1b[0m")

@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 def record(ledger: Ledger, run: int, outcome: Outcome) -> tuple[str | None, bool]:
     """Commit an outcome. Return why the run failed, if it did, and whether it gets another try."""
     with ledger.transaction():
-        [trial] = ledger.trials([run])
-        awaited = trial.state == "running"  # if it was told by hand meanwhile, that word stands
-        if awaited and outcome.blame:
+        if ledger.runs.state[run] != State.RUNNING:  # told by hand meanwhile, and that word stands
+            trial = ledger.runs.trial(run)
+        elif outcome.blame:
             trial = ledger.fail(run, outcome.reason, outcome.blame is Blame.MACHINE, outcome.folder)
-        elif awaited:
+        else:
             trial = ledger.tell(run, outcome.metrics, outcome.folder)
         waits = bool(ledger.runs.state[run] == State.LOST)
     reason = (trial.reason or "no reason given") if trial.state == "failed" else None

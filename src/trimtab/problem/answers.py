@@ -12,6 +12,7 @@ from trimtab.problem.objectives import Objective
 CHOICES = ("a", "b", "tie", "skip")
 RULES = ("value", "entropy", "challenger", "random")
 OWNER = "owner"  # who answers when no expert is named
+_JOINERS = str.maketrans("\u200c\u200d", "  ")  # invisible, but part of Persian and Indic spelling
 
 
 def choice_of(typed: Any) -> str:
@@ -25,7 +26,7 @@ def expert_name(given: str | None) -> str:
     if given is None:
         return OWNER
     name = label(given, "An expert's name").strip()
-    if len(name) > 100 or not name.isprintable():
+    if len(name) > 100 or not name.translate(_JOINERS).isprintable():
         raise InputError(f"An expert's name is at most 100 printable characters: {name[:100]!r}.")
     return name
 

@@ -135,15 +135,15 @@ class Runs:
 
     def trials(self, ids: Sequence[int] | Ints) -> list[Trial]:
         """Build many at once: reading the columns run by run takes several times as long."""
-        ids = np.asarray(ids, dtype=int)
+        ids, columns = np.asarray(ids, dtype=int), self._columns
         trials = []
         for id_, params, metrics, errors, state, feasible in zip(
             ids.tolist(),
-            self.problem.space.designs(self.values[ids]),
-            self._by_name(self.metrics[ids]),
-            self._by_name(self.errors[ids]),
-            [STATE_NAMES[state] for state in self.state[ids].tolist()],
-            self.feasible[ids].tolist(),
+            self.problem.space.designs(columns["values"][ids]),
+            self._by_name(columns["metrics"][ids]),
+            self._by_name(columns["errors"][ids]),
+            [STATE_NAMES[state] for state in columns["state"][ids].tolist()],
+            columns["feasible"][ids].tolist(),
             strict=True,
         ):
             reason = folder = None
@@ -157,10 +157,11 @@ class Runs:
 
     def _by_name(self, table: Floats) -> list[dict[str, float]]:
         """Return each row of metrics, or of their errors, without those that are absent."""
-        if (absent := np.isnan(table)).all():
+        rows, columns = np.isnan(table).nonzero()
+        if len(rows) == table.size:
             return [{} for _ in range(len(table))]
         named = [dict(zip(self.names, row, strict=True)) for row in table.tolist()]
-        for i, j in np.argwhere(absent).tolist():
+        for i, j in zip(rows.tolist(), columns.tolist(), strict=True):
             del named[i][self.names[j]]
         return named
 

@@ -98,10 +98,13 @@ class Space:
 
     def designs(self, values: Floats) -> list[dict[str, Any]]:
         """Return each design by name, in Python's own types."""
-        if not self.parameters:
-            return [{} for _ in values]
-        rows = zip(*(column.tolist() for column in self.columns(values).values()), strict=True)
-        return [dict(zip(self.parameters, row, strict=True)) for row in rows]
+        names = list(self.parameters)
+        designs = [dict(zip(names, row, strict=True)) for row in values.tolist()]
+        for j in self._whole.tolist():
+            column = self.parameters[names[j]].values(values[:, j]).tolist()
+            for design, value in zip(designs, column, strict=True):
+                design[names[j]] = value
+        return designs
 
     def columns(self, values: Floats) -> dict[str, Floats]:
         """Return many designs by name, as a vectorised simulator takes them."""

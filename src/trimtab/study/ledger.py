@@ -15,7 +15,7 @@ from trimtab.problem.definition import Problem
 from trimtab.problem.history import History
 from trimtab.problem.results import Result, read_columns
 from trimtab.problem.rows import Origin, Rows, State
-from trimtab.problem.runs import Runs, Trial
+from trimtab.problem.runs import STATE_NAMES, Runs, Trial
 from trimtab.problem.statements import statement_from_json
 from trimtab.problem.utilities import Functions, utility_from_json
 from trimtab.storage.store import Store
@@ -154,16 +154,19 @@ class Ledger:
         id_ = trial.id if isinstance(trial, Trial) else trial
         if not isinstance(id_, Integral) or not 0 <= id_ < len(runs):
             raise InputError(f"This study has no run {id_!r}; it has {len(runs)}, counted from 0.")
-        known, details = runs.trial(int(id_)), runs.details.get(int(id_), {})
-        if isinstance(trial, Trial) and trial.params != known.params:
+        id_ = int(id_)
+        if isinstance(trial, Trial) and trial.params != runs.problem.space.params(runs.values[id_]):
             raise InputError(f"Run {id_} here has other parameters: that trial is another study's.")
+        state, details = State(runs.state[id_]), runs.details.get(id_, {})
         # A result whose names were wrong may be told again, put right.
-        if runs.state[id_] in (State.FINISHED, State.FAILED) and not details.get("misnamed"):
-            raise InputError(f"Run {id_} has already {known.state}: a result is told only once.")
+        if state in (State.FINISHED, State.FAILED) and not details.get("misnamed"):
+            raise InputError(
+                f"Run {id_} has already {STATE_NAMES[state]}: a result is told only once."
+            )
         rows = runs.rows(np.array([id_]))
-        rows.details = {known.id: {"retries": details.get("retries", 0)}}
-        if folder or known.folder:
-            rows.details[known.id]["folder"] = str(folder or known.folder)
+        rows.details = {id_: {"retries": details.get("retries", 0)}}
+        if folder := folder or details.get("folder"):
+            rows.details[id_]["folder"] = str(folder)
         return rows
 
     def _end(self, rows: Rows) -> Ints:
