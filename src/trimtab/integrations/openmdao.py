@@ -15,11 +15,15 @@ from openmdao.utils.om_warnings import DriverWarning, issue_warning
 
 import trimtab as tt
 
+_UNBOUNDED = 1e30  # what OpenMDAO 3.44 puts in place of a missing bound
+
 
 class TrimtabDriver(Driver):
     """Optimize a model in few runs and without derivatives. Afterwards `study` holds the runs."""
 
     def __init__(self, **options: Any) -> None:
+        if not hasattr(Driver, "_set_design_var"):
+            raise tt.InputError("TrimtabDriver needs OpenMDAO 3.44 or later.")
         super().__init__(**options)
         offered = {
             "optimization", "multiple_objectives", "inequality_constraints", "equality_constraints",
@@ -87,7 +91,7 @@ class TrimtabDriver(Driver):
                 raise tt.InputError(f"The discrete variable {variable!r} must be one integer.")
             kind = tt.Int if variable in self._designvars_discrete else tt.Float
             for name, low, high in _limits(variable, meta):
-                if not np.isfinite([low, high]).all():
+                if low <= -_UNBOUNDED or high >= _UNBOUNDED:
                     raise tt.InputError(f"The design variable {name!r} needs lower= and upper=.")
                 yield name, kind(low, high, unit=meta["units"])
 
@@ -106,9 +110,9 @@ class TrimtabDriver(Driver):
             if (equals := meta["equals"]) is not None:
                 meta = meta | {"lower": equals - band, "upper": equals + band}
             for name, low, high in _limits(self._label(variable), meta):
-                if low > -np.inf:
+                if low > -_UNBOUNDED:
                     yield f"`{name}` >= {low}"
-                if high < np.inf:
+                if high < _UNBOUNDED:
                     yield f"`{name}` <= {high}"
 
     def _label(self, response: str) -> str:
