@@ -149,11 +149,15 @@ def dashboard(folder, objectives, runs):
         page = browser.new_page()
         page.set_default_timeout(600_000)
         page.add_init_script(f"({WATCHER})({json.dumps(MILESTONES)})")
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable")
         page.goto(link, wait_until="commit")
         page.wait_for_function(f"() => Object.keys(window.seen ?? 0).length == {len(MILESTONES)}")
         found = page.evaluate("() => seen")
         page.wait_for_selector("#updating", state="hidden")
         page.wait_for_selector("[data-figure]", state="detached")
+        used = {m["name"]: m["value"] for m in devtools.send("Performance.getMetrics")["metrics"]}
+        found["page's CPU, s"] = used["ProcessTime"]
         start = time.perf_counter()
         page.click("#sort-3")
         page.wait_for_selector("[aria-sort=ascending]")
