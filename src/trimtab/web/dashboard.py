@@ -2,7 +2,6 @@
 
 import threading
 from typing import Annotated, Any
-from urllib.parse import quote
 
 from fastapi import APIRouter, Body, Depends, HTTPException, Response
 from fastapi.responses import HTMLResponse
@@ -26,12 +25,9 @@ def routes(desk: Study, analysed: Study, board: Board, address: str | None) -> A
     stating = threading.Lock()
 
     @router.get("/")
-    def dashboard(token: str = "") -> Response:
+    def dashboard() -> Response:
         scripts = ["requests.js", "figures.js", "dashboard.js"]
-        response = page("dashboard.html", scripts, d=board.digest()[0], live=board.parts(View()))
-        # The browser then fetches plotly while it lays the page out, not afterwards.
-        response.headers["Link"] = f"<plotly.js?token={quote(token)}>; rel=preload; as=script"
-        return response
+        return page("dashboard.html", scripts, d=board.digest()[0], live=board.parts(View()))
 
     @router.get("/plotly.js")
     def plotly() -> Response:
