@@ -26,10 +26,11 @@ from benchmarks.experts import simulated_expert
 from benchmarks.peers.runs import STORE, advance, feed
 
 CASES = (
-    "bnh:20", "hartmann-6:50", "vehicle-safety:50", "car-side-impact:50", "dtlz2-7x4:100",
-    "dtlz2-8x6:100", "dtlz2-8x2:500", "dtlz2-16x12:200", "dtlz2-16x12:500", "dtlz2-30x12:2000",
+    "branin:20", "gramacy:20", "bnh:20", "hartmann-6:50", "vehicle-safety:50",
+    "car-side-impact:50", "dtlz2-7x4:100", "dtlz2-8x6:100", "dtlz2-8x2:500", "dtlz2-16x12:200",
+    "dtlz2-16x12:500", "dtlz2-30x12:2000",
 )  # fmt: skip
-PEERS = ("egobox", "optuna", "ax")
+PEERS = ("egobox", "optuna", "optuna-disk", "ax")
 VARIANTS = ("plain", "disk", "stated", "answers")
 CUT_OFF_SECONDS, CUT_OFF_BYTES = 60, 8 * 2**30
 PATIENCE_SECONDS = 15  # no further step is begun after this long
@@ -102,7 +103,8 @@ def peer_results(case: str, args) -> dict[str, dict]:
         stored = json.loads(path.read_text()) if path.exists() else {}
         key = f"{case} {name}"
         if name in args.peers:
-            results[name] = measure(args.peer_python, name, "plain", case, args.steps)
+            peer, _, variant = name.partition("-")
+            results[name] = measure(args.peer_python, peer, variant or "plain", case, args.steps)
             path.write_text(json.dumps(stored | {key: results[name]}, indent=1) + "\n")
         elif key in stored:
             results[f"{name}*"] = stored[key]

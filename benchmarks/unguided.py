@@ -17,8 +17,18 @@ SINGLE = (
     "branin", "hartmann-6", "rosenbrock-4", "ackley-5", "gramacy", "pressure-vessel",
     "speed-reducer", "noisy-hartmann-3",
 )  # fmt: skip
-HELD_OUT = ("zdt2-4", "zdt3-4", "tnk", "four-bar-truss", "dtlz2-5x3", "hartmann-4")
-GROUPS = {"several": SEVERAL, "single": SINGLE, "held-out": HELD_OUT}
+FURTHER = (
+    "zdt2-4", "zdt3-4", "tnk", "four-bar-truss", "dtlz2-5x3", "kursawe", "fonseca", "dtlz7",
+    "two-bar-truss", "hartmann-4", "goldstein-price", "camel", "levy-5", "styblinski-tang-4",
+    "michalewicz-3", "dixon-price-6", "griewank-8", "trid-10", "spring", "g24", "cantilever",
+    "noisy-camel",
+)  # fmt: skip
+# Never used to choose a method or a constant.
+HELD_OUT = (
+    "poloni", "viennet", "srn", "i-beam", "water", "rastrigin-3", "powell", "beale", "alpine-3",
+    "three-bar-truss", "g9", "bird", "noisy-levy-3", "mixed-styblinski-tang",
+)  # fmt: skip
+GROUPS = {"several": SEVERAL, "single": SINGLE, "further": FURTHER, "held-out": HELD_OUT}
 AX_PROBLEMS, AX_SEEDS = ("bnh", "zdt1-5", "noisy-branin-currin"), range(3)
 BUDGETS = (20, 40)
 FLOOR = 0.001

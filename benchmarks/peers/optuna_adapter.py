@@ -8,10 +8,12 @@ optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
 class Optimizer:
-    def __init__(self, problem, seed):
+    def __init__(self, problem, seed, path=None):
         self.problem = problem
         self.study = optuna.create_study(
-            directions=["minimize"] * problem.m, sampler=optuna.samplers.GPSampler(seed=seed)
+            directions=["minimize"] * problem.m,
+            sampler=optuna.samplers.GPSampler(seed=seed),
+            storage=path and f"sqlite:///{path}",
         )
         self.space = problem.describe(FloatDistribution, IntDistribution, CategoricalDistribution)
 

@@ -2,12 +2,12 @@
 
 import re
 
-from benchmarks.problems import engineering, single, synthetic
+from benchmarks.problems import engineering, further_several, further_single, single, synthetic
 from benchmarks.problems.record import Problem
 
 PROBLEMS = {
     value.name: value
-    for module in (engineering, synthetic, single)
+    for module in (engineering, synthetic, single, further_several, further_single)
     for value in vars(module).values()
     if isinstance(value, Problem)
 }

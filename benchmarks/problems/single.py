@@ -81,7 +81,8 @@ def _speed_reducer(face, module, teeth, span1, span2, shaft1, shaft2):
     )
 
 
-def _single(name, formula, bounds, optimum, median, **options) -> Problem:
+def single(name, formula, bounds, optimum, median, **options) -> Problem:
+    """Return a problem with one objective, given its optimum and its median feasible value."""
     return Problem(name, formula, bounds, m=1, ideal=(optimum,), nadir=(median,), **options)
 
 
@@ -102,23 +103,23 @@ def with_crashes(problem: Problem, optimum, share=0.3, gap=0.03) -> Problem:
 
 
 _BRANIN_BOUNDS = [(-5, 10), (0, 15)]
-BRANIN = _single("branin", lambda *x: [branin(*x)], _BRANIN_BOUNDS, 0.397887, 35)
+BRANIN = single("branin", lambda *x: [branin(*x)], _BRANIN_BOUNDS, 0.397887, 35)
 # Forrester, Sobester and Keane 2008 tilt Branin's function to leave one global minimum.
-TILTED_BRANIN = _single(
+TILTED_BRANIN = single(
     "tilted-branin", lambda x1, x2: [branin(x1, x2) + 5 * x1], _BRANIN_BOUNDS, -16.644022, 52
 )
-HARTMANN_3 = _single("hartmann-3", _hartmann, [(0, 1)] * 3, -3.862780, -0.56)
-HARTMANN_4 = _single("hartmann-4", _hartmann, [(0, 1)] * 4, -3.729841, -0.97)
-HARTMANN_6 = _single("hartmann-6", _hartmann, [(0, 1)] * 6, -3.322368, -0.1)
+HARTMANN_3 = single("hartmann-3", _hartmann, [(0, 1)] * 3, -3.862780, -0.56)
+HARTMANN_4 = single("hartmann-4", _hartmann, [(0, 1)] * 4, -3.729841, -0.97)
+HARTMANN_6 = single("hartmann-6", _hartmann, [(0, 1)] * 6, -3.322368, -0.1)
 NOISY_HARTMANN_3 = replace(HARTMANN_3, name="noisy-hartmann-3", noise=(0.15,))
-ROSENBROCK = _single("rosenbrock-4", _rosenbrock, [(-2, 2)] * 4, 0, 1060)
-ACKLEY = _single("ackley-5", _ackley, [(-5, 10)] * 5, 0, 14)
-GRAMACY = _single("gramacy", _gramacy, [(0, 1)] * 2, 0.599788, 1.25, c=2)
-PRESSURE_VESSEL = _single(
+ROSENBROCK = single("rosenbrock-4", _rosenbrock, [(-2, 2)] * 4, 0, 1060)
+ACKLEY = single("ackley-5", _ackley, [(-5, 10)] * 5, 0, 14)
+GRAMACY = single("gramacy", _gramacy, [(0, 1)] * 2, 0.599788, 1.25, c=2)
+PRESSURE_VESSEL = single(
     "pressure-vessel", _pressure_vessel, [(1, 99), (1, 99), (10, 200), (10, 200)],
     6059.714, 145000, c=3, integers=(0, 1),
 )  # fmt: skip
-SPEED_REDUCER = _single(
+SPEED_REDUCER = single(
     "speed-reducer", _speed_reducer,
     [(2.6, 3.6), (0.7, 0.8), (17, 28), (7.3, 8.3), (7.8, 8.3), (2.9, 3.9), (5, 5.5)],
     2996.348, 4220, c=9, integers=(2,),

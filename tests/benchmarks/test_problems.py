@@ -17,6 +17,11 @@ from benchmarks.scores import NOTHING_FEASIBLE, Regret, hypervolume_share
         ("welded-beam", "welded_beam", {}),
         ("osy", "osy", {}),
         ("bnh", "bnh", {}),
+        ("tnk", "tnk", {}),
+        ("srn", "srn", {}),
+        ("kursawe", "kursawe", {}),
+        ("g9", "g9", {}),
+        ("g24", "g24", {}),
         ("dtlz2-9x5", "dtlz2", {"n_var": 9, "n_obj": 5}),
         *((f"zdt{k}-4", f"zdt{k}", {"n_var": 4}) for k in (1, 2, 3)),
     ],
@@ -27,13 +32,18 @@ def test_formulas_agree_with_pymoo(name, theirs, options):
     designs = problem.sample(300, seed=0)
     outcomes = problem.evaluate(designs)
     objectives, constraints = reference.evaluate(designs, return_values_of=["F", "G"])
-    assert_allclose([problem.low, problem.high], [reference.xl, reference.xu])
+    assert_allclose([problem.low, problem.high], [reference.xl, reference.xu], atol=1e-12)
     assert_allclose(outcomes[:, : problem.m], objectives, atol=1e-12)
     # pymoo rescales some constraints.
     assert ((outcomes[:, problem.m :] > 0) == (constraints > 0)).all()
 
 
-@pytest.mark.parametrize("name", ["branin", "gramacy", "speed-reducer", "crashing-hartmann-3"])
+# A local polish cannot be relied on among Griewank's ripples or the vessel's plate gauges.
+POLISHED = {name for name, each in problems.PROBLEMS.items() if each.m == 1}
+POLISHED -= {"griewank-8", "pressure-vessel"}
+
+
+@pytest.mark.parametrize("name", sorted(POLISHED))
 def test_declared_optimum_is_the_optimum(name):
     problem = problems.get(name)
     best = best_design(problem, lambda outcomes: -outcomes[:, 0], problem.sample(5000, seed=0))
