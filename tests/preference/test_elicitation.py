@@ -53,6 +53,17 @@ def test_questions_are_fair_and_new_until_none_is_left(rule):
     assert frozenset(study.question("Ann", rule=rule).trials) in pairs
 
 
+def test_questions_go_on_while_the_runs_show_no_trade_off():
+    study = tt.Study({"x": tt.Float(0, 1)}, GOALS, seed=0)
+    for x in (0.1, 0.4, 0.6, 0.9):
+        study.add({"x": x}, {"mass": 50 - 30 * x, "range": 1 + x})
+    for question in interview(study, worth(12), 8):
+        assert any(question.imagined)
+        a, b = question.a, question.b
+        assert (a["mass"] - b["mass"]) * (a["range"] - b["range"]) > 0
+        assert min(*a.values(), *b.values()) >= 0
+
+
 def test_rounding_never_hides_a_difference():
     study = tt.Study({}, GOALS)
     study.add({}, {"mass": 1000.00001, "range": 1e-12})

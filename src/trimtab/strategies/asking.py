@@ -13,6 +13,7 @@ from trimtab.strategies.designs import Designs
 
 PREDICTED, IMAGINED = -1, -2  # in place of a run's id
 _ITEMS = 100  # simulated designs to pair up
+_WHAT_IFS = 30
 _MOST_PAIRS = 1500  # for the rule "value", which costs the most for each pair
 _MANY, _FEW = 7, 4  # with this many objectives, also offer pairs that differ in only a few
 _REAL_BONUS = 1.15  # for each side that was really simulated
@@ -41,6 +42,18 @@ def promising(designs: Designs, belief: Belief, rng: np.random.Generator) -> Flo
     return _plausible(designs, favourites(belief, designs.models, rng))
 
 
+def _imagined(designs: Designs, rng: np.random.Generator) -> Floats:
+    """Return what-ifs that trade the objectives evenly across their ranges.
+
+    Early surrogates may promise one design that beats all others, which leaves nothing to ask.
+    """
+    if designs.models is None:
+        return designs.y[:0]
+    shares, frame = rng.random((_WHAT_IFS, designs.m)), designs.frame
+    shares += 0.5 - shares.mean(axis=1, keepdims=True)
+    return _plausible(designs, frame.low + frame.span * shares)
+
+
 def _plausible(designs: Designs, y: Floats) -> Floats:
     """Surrogates may overshoot, and nobody should be asked about a negative mass."""
     problem = designs.problem
@@ -60,14 +73,16 @@ def next_pair(
     leading = ids[belief.shortlist(y, 40)]
     predicted = promising(designs, belief, rng)
     front = _plausible(designs, rng.permutation(designs.predicted)[:10])
-    for others in (_ITEMS - len(leading), 3 * _ITEMS):  # look further afield once pairs run out
+    # Look further afield once pairs run out.
+    for others, imagine in (_ITEMS - len(leading), False), (3 * _ITEMS, False), (_ITEMS, True):
         rest = rng.permutation(np.setdiff1d(ids, leading, assume_unique=True))[:others]
         real = np.concatenate([leading, rest])
-        y = np.concatenate([designs.y[real], predicted, front])
-        names = np.concatenate([real, np.full(len(y) - len(real), PREDICTED)])
+        imagined = _imagined(designs, rng) if imagine else y[:0]
+        y = np.concatenate([designs.y[real], predicted, front, imagined])
+        kinds = np.repeat([PREDICTED, IMAGINED], [len(predicted) + len(front), len(imagined)])
         distinct = np.sort(np.unique(y, axis=0, return_index=True)[1])
         index = distinct[np.column_stack(np.triu_indices(len(distinct), 1))]
-        pairs = _askable(designs, Candidates(y[index], names[index]), asked)
+        pairs = _askable(designs, Candidates(y[index], np.r_[real, kinds][index]), asked)
         if len(pairs):
             break
     else:
