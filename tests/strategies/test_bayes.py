@@ -131,9 +131,19 @@ def test_a_rough_metric_is_not_mistaken_for_a_noisy_one():
 
 
 def test_with_noise_the_recommendation_is_no_lucky_run():
-    study, rng = tt.Study(SQUARE, ONE, seed=0), np.random.default_rng(0)
-    run(study, lambda p: {"y": bowl(p)["y"] + rng.normal(0, 0.03)}, 40)
-    assert bowl(study.best().trial.params)["y"] < 0.005
+    rng, recommended, lucky = np.random.default_rng(0), [], []
+    for seed in range(10):
+        study = tt.Study(SQUARE, ONE, seed=seed)
+        run(study, lambda p: {"y": bowl(p)["y"] + rng.normal(0, 0.03)}, 40)
+        recommended.append(bowl(study.best().trial.params)["y"])
+        lucky.append(bowl(min(study.trials, key=lambda trial: trial.metrics["y"]).params)["y"])
+    assert np.mean(recommended) < min(0.005, np.mean(lucky))
+
+
+def test_the_first_run_is_the_centre_unless_a_limit_forbids_it():
+    parameters = {"a": tt.Float(2, 4), "b": tt.Float(1, 100, log=True), "n": tt.Int(1, 5)}
+    assert tt.Study(parameters, ONE).ask().params == pytest.approx({"a": 3, "b": 10, "n": 3})
+    assert tt.Study(parameters, ONE, ["a <= 2.5"]).ask().params["a"] <= 2.5
 
 
 def test_a_finite_space_is_used_up_without_repeats():

@@ -89,21 +89,23 @@ def test_the_acquisition_gradient_matches_finite_differences():
     states = np.where(x[:, 0] > 0.8, State.FAILED, State.FINISHED)
     history = history_of(x, metrics, constraints=["-0.5 <= c <= 0.5", "g <= 1"], states=states)
     models = Bayes(Stated()).models(history)
-    acquisition = Acquisition(models, Stated().gain(history, models, np.random.default_rng(0))[0])
+    gain = Stated().aim(history, models, np.random.default_rng(0)).gain
+    acquisition = Acquisition(models, gain, bounds_cost=0.4)
     for at in cube(4, 3, 2):
         expected = approx_fprime(at, lambda p: acquisition.values(p[None], 0.02)[0], 1e-6)
         assert_allclose(acquisition.slopes(at[None], 0.02)[1][0], expected, rtol=5e-3, atol=1e-3)
 
 
-def test_log_ei_matches_monte_carlo():
+@pytest.mark.parametrize("constraints", [[], ["y >= -1e4"]])
+def test_log_ei_matches_monte_carlo(constraints):
     x, at = cube(7, 2), cube(40, 2, 1)
     y = 40 * np.sin(7 * x).sum(axis=1)
-    history = history_of(x, {"y": y}, {"y": "minimize"})
+    history = history_of(x, {"y": y}, {"y": "minimize"}, constraints)
     models, rng = Bayes(Stated()).models(history), np.random.default_rng(0)
     mean, std = models.latent(at)
     draws = models.warps[0].inverse(mean + std * rng.normal(size=100_000))
     expected = np.maximum(y.min() - draws, 0).mean(axis=1)
-    found = np.exp(Acquisition(models, Stated().gain(history, models, rng)[0]).values(at, 0.0))
+    found = np.exp(Acquisition(models, Stated().aim(history, models, rng).gain).values(at, 0.0))
     assert_allclose(found / found.max(), expected / expected.max(), atol=0.02)
 
 

@@ -68,6 +68,8 @@ class Belief:
         """As `Family.evaluate`."""
         parts = (minds.family.evaluate(minds.theta, y, slopes) for minds in self.members)
         utility, gradient = next(parts)
+        if len(self.members) == 1:
+            return utility, gradient
         for more, steeper in parts:
             utility, gradient = utility + more, gradient + steeper
         return utility / len(self.members), gradient / len(self.members)

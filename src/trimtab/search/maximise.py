@@ -33,11 +33,17 @@ class Criterion(Protocol):
 
 
 def maximise(
-    criterion: Criterion, domain: Domain, seeds: Floats, taken: Taken, rng: np.random.Generator
+    criterion: Criterion,
+    domain: Domain,
+    seeds: Floats,
+    taken: Taken,
+    rng: np.random.Generator,
+    sketch: Criterion | None = None,
 ) -> Floats:
     """Return the best design that is allowed and new, as one row; no row if none is left.
 
-    `seeds` (k, d) are designs near which the criterion is likely to be high.
+    `seeds` (k, d) are designs near which the criterion is likely to be high. A `sketch`, a quick
+    estimate of the criterion, serves to choose the starts and for the first climb.
     """
     listed = domain.size <= _LISTED
     x = taken.open_designs(_LISTED if listed else _SCATTERED, rng)
@@ -50,13 +56,15 @@ def maximise(
     near = _around(domain, seeds, rng)
     x = np.concatenate([x, _on_faces(domain, x[: len(x) // 2], rng), near])
     x = x[allowed(domain, x)]
-    values = np.nan_to_num(criterion.values(x, _BLUR), nan=-np.inf)
-    starts = _spread(x, values, _STARTS)
+    starts = _promising(criterion, sketch, x, _BLUR, _STARTS)
     if not search.walled and not domain.levels.any():  # nothing to blur or round: one climb will do
         ends = search.climb(starts, domain.levels == 0, 0.0, _FINE_STEPS, radius=0.1)[0]
         search.consider(np.concatenate([ends, starts, x[:4]]))
         return search.best
-    rough, values = search.climb(starts, ~domain.categorical, _BLUR, _ROUGH_STEPS, radius=0.1)
+    scout = _Search(sketch or criterion, domain, taken)
+    rough, values = scout.climb(starts, ~domain.categorical, _BLUR, _ROUGH_STEPS, radius=0.1)
+    if sketch is not None:
+        values = criterion.values(rough, _BLUR)
     finalists = _spread(domain.snap(rough), values, _FINALISTS)
     ordered = (domain.levels > 1) & ~domain.categorical
     if ordered.any():  # the nearest integer may be on the wrong side of a constraint
@@ -65,7 +73,7 @@ def maximise(
     # Blurring hides the slivers of gain between a good design and the constraints beside it.
     close = near[allowed(domain, near)] if criterion.constrained else near[:0]
     if len(close):
-        close = close[[criterion.values(close, 0.0).argmax()]]
+        close = _promising(criterion, sketch, close, 0.0, 1)
     fine = search.polish(np.unique(finalists, axis=0), close)
     search.consider(np.concatenate([fine, domain.snap(rough), starts, x[:4]]))
     for _ in range(3 if (domain.levels > 1).any() else 0):
@@ -154,6 +162,15 @@ def _neighbours(domain: Domain, x: Floats, rng: np.random.Generator) -> Floats:
         rows.append(np.where(np.arange(len(x)) == i, values[:, None], x))
     near = np.unique(domain.snap(np.concatenate(rows)), axis=0)
     return near[(near != x).any(axis=1)] if len(near) > 1 else near
+
+
+def _promising(
+    criterion: Criterion, sketch: Criterion | None, x: Floats, blur: float, count: int
+) -> Floats:
+    """Return up to `count` good rows that lie apart."""
+    if sketch is not None:
+        x = _spread(x, sketch.values(x, blur), 2 * count + 4)
+    return _spread(x, criterion.values(x, blur), count)
 
 
 def _spread(x: Floats, values: Floats, count: int) -> Floats:

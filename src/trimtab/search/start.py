@@ -27,9 +27,13 @@ def latin_hypercube(domain: Domain, count: int, rng: np.random.Generator) -> Flo
 def next_start(domain: Domain, plan: Floats, taken: Taken, rng: np.random.Generator) -> Floats:
     """Return the design of `plan` that is farthest from those taken, as one row.
 
-    Once the plan is used up, or where it breaks the limits, random designs stand in. No row comes
-    back if no design is left.
+    The very first design is the centre, since bounds are mostly drawn around one that works. Once
+    the plan is used up, or where it breaks the limits, random designs stand in. No row comes back
+    if no design is left.
     """
+    centre = domain.snap(np.full((1, len(domain.levels)), 0.5))
+    if not len(taken.x) and allowed(domain, centre)[0]:
+        return centre
     x = plan[allowed(domain, plan) & taken.is_new(plan)]
     if not len(x):
         x = taken.open_designs(64, rng)

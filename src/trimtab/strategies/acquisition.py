@@ -1,10 +1,13 @@
 """The criterion that the next run maximises: gain × P(feasible) × P(no crash), in logs."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from trimtab.arrays import Floats
 from trimtab.criteria.feasibility import log_within
 from trimtab.criteria.improvement import Gain
+from trimtab.jit import kernel
 from trimtab.strategies.models import Models
 
 # Nothing is learnt about the metrics where runs crash, so their promise there never fades. The
@@ -12,10 +15,22 @@ from trimtab.strategies.models import Models
 _CAUTION = 3.0
 
 
+class Aim(NamedTuple):
+    """What counts as gain, and designs near which to look for it."""
+
+    gain: Gain | None
+    seeds: Floats
+    #: A quick estimate of the gain.
+    sketch: Gain | None = None
+    #: Taken off the log gain for each parameter on a bound. Doubt is greatest there, which draws
+    #: the search, but a run there informs only half a neighbourhood.
+    bounds_cost: float = 0.0
+
+
 class Acquisition:
     """A gain takes care of limits on objectives. With no gain, only feasibility counts."""
 
-    def __init__(self, models: Models, gain: Gain | None) -> None:
+    def __init__(self, models: Models, gain: Gain | None, bounds_cost: float = 0.0) -> None:
         self._processes, self._gain = models.processes, gain
         self._m = len(models.problem.objectives)
         lower, upper, blur = models.limits
@@ -24,15 +39,20 @@ class Acquisition:
         self._columns = columns = np.flatnonzero(limited)
         self._lower, self._upper, self._blur = lower[columns], upper[columns], blur[columns]
         self.constrained = len(columns) > 0
+        self._bounds_cost = bounds_cost * ~models.problem.space.categorical
         self._power = np.where(columns < len(models.warps), 1.0, _CAUTION)
 
     def values(self, x: Floats, blur: float) -> Floats:
-        return self._score(*self._processes.predict(x), blur, gradient=False)[0]
+        value = self._score(*self._processes.predict(x), blur, gradient=False)[0]
+        _charge_bounds(x, self._bounds_cost, value, np.zeros(x.shape))
+        return value
 
     def slopes(self, x: Floats, blur: float) -> tuple[Floats, Floats]:
         mean, std, mean_slope, std_slope = self._processes.slopes(x)
         value, by_mean, by_std = self._score(mean, std, blur, gradient=True)
-        return value, (by_mean[:, None] @ mean_slope + by_std[:, None] @ std_slope)[:, 0]
+        slope = (by_mean[:, None] @ mean_slope + by_std[:, None] @ std_slope)[:, 0]
+        _charge_bounds(x, self._bounds_cost, value, slope)
+        return value, slope
 
     def _score(
         self, mean: Floats, std: Floats, blur: float, gradient: bool
@@ -52,3 +72,13 @@ class Acquisition:
             by_mean[:, columns] = d_mean * self._power
             by_std[:, columns] = d_std * self._power * own / blurred
         return value, by_mean, by_std
+
+
+@kernel
+def _charge_bounds(x: Floats, cost: Floats, value: Floats, slope: Floats) -> None:
+    """Take Σ cost · (2x − 1)⁴ off the values, and its gradient off their slopes."""
+    for i in range(len(x)):
+        for j in range(len(cost)):
+            off = 2 * x[i, j] - 1
+            value[i] -= cost[j] * off**4
+            slope[i, j] -= 8 * cost[j] * off**3

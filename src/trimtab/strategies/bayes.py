@@ -7,14 +7,13 @@ from typing import Protocol
 import numpy as np
 
 from trimtab.arrays import Floats
-from trimtab.criteria.improvement import Gain
 from trimtab.errors import Exhausted
 from trimtab.problem.history import History
 from trimtab.problem.rows import Origin
 from trimtab.search.domain import Taken
 from trimtab.search.maximise import maximise
 from trimtab.search.start import latin_hypercube, next_start, start_size
-from trimtab.strategies.acquisition import Acquisition
+from trimtab.strategies.acquisition import Acquisition, Aim
 from trimtab.strategies.checks import checked, noise_check
 from trimtab.strategies.fit import Fit, Memory, digest
 from trimtab.strategies.models import Models
@@ -27,9 +26,7 @@ _SAMPLE = 256  # runs enough to tell whether the start is over
 class Guide(Protocol):
     """Says what counts as gain, and near which designs to look for it."""
 
-    def gain(
-        self, history: History, models: Models, rng: np.random.Generator
-    ) -> tuple[Gain, Floats]: ...
+    def aim(self, history: History, models: Models, rng: np.random.Generator) -> Aim: ...
 
 
 class Bayes:
@@ -104,11 +101,12 @@ class Bayes:
         while len(x) < count:
             if len(latest):
                 models = models.believing(latest)
-            gain, seeds = None, fit.x[fit.inside]
+            aim = Aim(None, fit.x[fit.inside])
             if len(models.incumbents):
-                source = self._guide if history.guided else self._stated
-                gain, seeds = source.gain(history, models, rng)
-            latest = maximise(Acquisition(models, gain), space, seeds, taken, rng)
+                aim = (self._guide if history.guided else self._stated).aim(history, models, rng)
+            sketch = aim.sketch and Acquisition(models, aim.sketch)
+            criterion = Acquisition(models, aim.gain, aim.bounds_cost)
+            latest = maximise(criterion, space, aim.seeds, taken, rng, sketch)
             if not len(latest):
                 break
             latest = checked(models, latest, len(history) + len(begun) + len(x), taken, rng)

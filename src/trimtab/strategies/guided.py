@@ -23,11 +23,12 @@ from trimtab.strategies.designs import Designs, spaced
 from trimtab.strategies.tastes import Taste, informative, pairs_of
 
 if TYPE_CHECKING:
-    from trimtab.criteria.improvement import Gain
+    from trimtab.strategies.acquisition import Aim
     from trimtab.strategies.models import Models
 
 _DRIFT = 0.4  # of a range: past this, a posterior is rebuilt on the ranges now within reach
 _RIVALS = 32
+_DRAWS, _SKETCH_DRAWS = 512, 96  # of the utility, in the gain and in its quick estimate
 
 Names = tuple[str, ...]
 
@@ -60,19 +61,18 @@ class Guide:
         self._pooled: tuple[tuple[Cloud, ...], dict[str, Floats], dict[Names, Belief]] = (), {}, {}
         self._answers: tuple[History | None, dict[str, list[Answer]]] = None, {}
 
-    def gain(
-        self, history: History, models: Models, rng: np.random.Generator
-    ) -> tuple[Gain, Floats]:
+    def aim(self, history: History, models: Models, rng: np.random.Generator) -> Aim:
         from trimtab.criteria.utility import UtilityGain
+        from trimtab.strategies.acquisition import Aim
 
         designs = Designs(history, models)
         belief, problem, m = self.belief(designs, reframe=True), history.problem, designs.m
-        gain = UtilityGain(
-            belief, models.incumbents, models.warps[:m], problem.lower[:m], problem.upper[:m], rng
-        )
+        terms = models.incumbents, models.warps[:m], problem.lower[:m], problem.upper[:m], rng
+        few = belief.first(_SKETCH_DRAWS)
         x = np.concatenate([models.front[0], models.incumbent_x])
         y = np.concatenate([designs.predicted, models.incumbents])
-        return gain, x[belief.first(64).shortlist(y, 32)]
+        gain, sketch = UtilityGain(belief.first(_DRAWS), *terms), UtilityGain(few, *terms)
+        return Aim(gain, x[few.shortlist(y, 32)], sketch)
 
     def belief(self, designs: Designs, expert: str | None = None, reframe: bool = False) -> Belief:
         """Return the group's belief, or one expert's as informed by the group.

@@ -24,9 +24,11 @@ from trimtab.problem.weights import Frame, weigh
 
 if TYPE_CHECKING:
     from trimtab.criteria.improvement import Gain
+    from trimtab.strategies.acquisition import Aim
     from trimtab.strategies.models import Models
 
 _RANDOM_PROBES = 96
+_BOUNDS_COST = 0.3  # with one objective only: the ends of a front do lie on bounds
 _PAST_WORST_SEEN = 0.25  # how far, in ranges of the results, a predicted nadir is believed
 _FAR_TAIL, _NO_WEIGHT, _PER_SPAN_MISSED = -500.0, -600.0, 50.0  # in log weight
 
@@ -34,43 +36,63 @@ _FAR_TAIL, _NO_WEIGHT, _PER_SPAN_MISSED = -500.0, -600.0, 50.0  # in log weight
 class Stated:
     """Builds the gain for each proposal. It keeps nothing between them."""
 
-    def gain(
-        self, history: History, models: Models, rng: np.random.Generator
-    ) -> tuple[Gain, Floats]:
+    def aim(self, history: History, models: Models, rng: np.random.Generator) -> Aim:
         """Return the logarithm of the expected improvement, and designs to start the search at."""
         # Imported here, so that judging finished runs does not load the compiler.
-        from trimtab.criteria import improvement
-        from trimtab.criteria.axis import Axis
+        from trimtab.criteria.single import improvement_on, under_noise
+        from trimtab.strategies.acquisition import Aim
+        from trimtab.surrogate.warps import FlooredWarp
 
-        problem = history.problem
-        m = len(problem.objectives)
+        problem, metric = history.problem, models.fit.metrics[0]
         reached = problem.costs(models.incumbents)
-        if m == 1:  # every weight ranks the results alike, so the flat one serves
-            starts = models.incumbent_x[np.argsort(reached[:, 0])[:3]]
-            frame = Frame.of(reached, reached)
-            terms = [Term((Factor.of(Piece(high=0.0)),))]
-            if problem.folded[0] and frame.ideal[0] == 0:  # on target: look for more of the same
-                terms, reached = weigh(problem, (), frame), reached[:0]
-        else:
+        if len(problem.objectives) > 1:
             starts, (front, frame) = models.front[0], _credible_front(models, reached)
             terms = _terms(problem, history.statements, frame)
             terms = aim(terms, frame.scale(front), frame.scale(reached))
-        limits = zip(problem.lower[:m], problem.upper[:m], problem.folded, strict=True)
-        axes = [
-            Axis(models.warps[j], frame.ideal[j], frame.span[j], *limit)
-            for j, limit in enumerate(limits)
-        ]
-        # Between two ends, neither direction is the lucky one.
-        caution = np.array([0.0 if axis.two_sided else min((m - 1) / 2, 1.0) for axis in axes])
+            return Aim(_weighted_gain(models, frame, terms, reached, starts, rng), starts)
 
-        def probes() -> tuple[Floats, Floats, Floats]:
-            random = rng.random((_RANDOM_PROBES, history.x.shape[1]))
-            x = np.vstack([starts, problem.space.snap(random)])
-            mean, std = (each[:, :m] for each in models.latent(x))
-            return improvement.luck_discounted(mean, std, caution)[0], std, models.log_feasible(x)
+        starts = models.incumbent_x[np.argsort(reached[:, 0])[:3]]
+        if problem.folded[0] or problem.lower[0] > -np.inf or isinstance(metric.warp, FlooredWarp):
+            frame = Frame.of(reached, reached)
+            terms = [Term((Factor.of(Piece(high=0.0)),))]  # every weight ranks the results alike
+            if problem.folded[0] and frame.ideal[0] == 0:  # on target: look for more of the same
+                terms, reached = weigh(problem, (), frame), reached[:0]
+            gain = _weighted_gain(models, frame, terms, reached, starts, rng)
+        else:
+            gain = improvement_on(metric.warp.forward(reached.min(axis=0))[0])
+        if metric.smoothed:
+            gain = under_noise(gain, metric.process.noise_variance)
+        return Aim(gain, starts, bounds_cost=_BOUNDS_COST)
 
-        gain = improvement.expected_improvement(axes, terms, frame.scale(reached), probes, rng)
-        return improvement.cautious(gain, caution), starts
+
+def _weighted_gain(
+    models: Models,
+    frame: Frame,
+    terms: list[Term],
+    reached: Floats,
+    starts: Floats,
+    rng: np.random.Generator,
+) -> Gain:
+    from trimtab.criteria import improvement
+    from trimtab.criteria.axis import Axis
+
+    problem, m = models.problem, len(models.problem.objectives)
+    limits = zip(problem.lower[:m], problem.upper[:m], problem.folded, strict=True)
+    axes = [
+        Axis(models.warps[j], frame.ideal[j], frame.span[j], *limit)
+        for j, limit in enumerate(limits)
+    ]
+    # Between two ends, neither direction is the lucky one.
+    caution = np.array([0.0 if axis.two_sided else min((m - 1) / 2, 1.0) for axis in axes])
+
+    def probes() -> tuple[Floats, Floats, Floats]:
+        random = rng.random((_RANDOM_PROBES, starts.shape[1]))
+        x = np.vstack([starts, problem.space.snap(random)])
+        mean, std = (each[:, :m] for each in models.latent(x))
+        return improvement.luck_discounted(mean, std, caution)[0], std, models.log_feasible(x)
+
+    gain = improvement.expected_improvement(axes, terms, frame.scale(reached), probes, rng)
+    return improvement.cautious(gain, caution)
 
 
 def log_dominated_weight(
