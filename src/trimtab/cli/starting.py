@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from trimtab import interrupts
 from trimtab.cli.options import AsJson, TomlPath, quoted
 from trimtab.cli.output import say, show_json, show_table
 from trimtab.errors import InputError
@@ -97,6 +98,15 @@ def run(
     Answers given meanwhile, in another terminal or the browser, steer the next run. After an
     interruption, the same command carries on.
     """
+    try:
+        _run(path, budget, workers, quiet, as_json)
+    except KeyboardInterrupt:
+        say("\nInterrupted. Nothing is lost: the same command carries on.", error=True)
+        raise typer.Exit(130) from None
+
+
+@interrupts.watched()
+def _run(path: Path, budget: int | None, workers: int | None, quiet: bool, as_json: bool) -> None:
     from trimtab.cli import views
     from trimtab.studyfile import open_study, read_study_file
 
@@ -109,19 +119,15 @@ def run(
     spent = study.status().spent
     if spent >= budget:
         say(f"The budget of {budget} is spent. For more, use --budget {spent + 10}.", error=True)
-    try:
-        with redirect_stdout(sys.stderr if as_json else sys.stdout):
-            study.optimize(
-                simulator,
-                budget,
-                workers=workers or file.workers,
-                executor=file.cluster,
-                progress=not quiet,
-                **options,
-            )
-    except KeyboardInterrupt:
-        say("\nInterrupted. Nothing is lost: the same command carries on.", error=True)
-        raise typer.Exit(130) from None
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        study.optimize(
+            simulator,
+            budget,
+            workers=workers or file.workers,
+            executor=file.cluster,
+            progress=not quiet,
+            **options,
+        )
 
     state = study.status()
     counts = {key: getattr(state, key) for key in ("finished", "failed", "feasible", "spent")}

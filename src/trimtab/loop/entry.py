@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from trimtab import interrupts
 from trimtab.errors import Exhausted, InputError, SimulatorError
 from trimtab.loop.crew import Crew
 from trimtab.loop.generations import Generations
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from trimtab.study.ledger import Ledger
 
 
+@interrupts.watched()
 def optimize(
     ledger: Ledger,
     simulate: Simulator,
@@ -63,6 +65,7 @@ def optimize(
         shown.close(lambda: Standing(ledger.spent(), ledger.runs.charged(State.FAILED)))
 
 
+@interrupts.watched()
 def try_design(
     problem: Problem,
     simulate: Simulator,
@@ -80,7 +83,7 @@ def try_design(
         try:
             runner.submit(replace(job, locker=None, folders=job.folders and job.folders / "check"))
             while not (ended := runner.take(1)):
-                pass
+                interrupts.heed()
         except BaseException:
             runner.cancel()
             raise

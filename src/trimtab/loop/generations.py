@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from trimtab import interrupts
 from trimtab.arrays import Ints
 from trimtab.errors import Exhausted, InputError, SimulatorError
 from trimtab.loop.progress import Silent, Standing
@@ -84,6 +85,7 @@ class Generations:
         flying: dict[int, Ints] = {}  # the ids of each call, by its first
         parts.reverse()
         while parts or flying:
+            interrupts.heed()
             while self._runner.slots() > len(flying) and parts:
                 ids = parts.pop()
                 job = self._crew.job(int(ids[0]), self._ledger.columns(ids))

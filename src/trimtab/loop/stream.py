@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from trimtab import interrupts
 from trimtab.errors import Exhausted, SimulatorError, StorageError
 from trimtab.loop.pace import Pace
 from trimtab.loop.progress import Silent, Standing
@@ -52,7 +53,7 @@ class Stream:
         except BaseException as error:
             # Trouble of our own need not cost the simulations, if they can be collected later.
             meant = isinstance(error, KeyboardInterrupt | SystemExit | SimulatorError)
-            if meant or not self._ledger.path:
+            if meant or interrupts.pressed() or not self._ledger.path:
                 self._cancel()
             if isinstance(error, StorageError):
                 raise self._with_result_in_hand(error) from error.__cause__
@@ -67,6 +68,7 @@ class Stream:
 
     def _step(self) -> bool:
         """Take what has ended and start one run, or else wait. Return whether to go on."""
+        interrupts.heed()
         self._take(0)
         if self._fault and not (self._flying and self._sentry.works_now):
             return False  # but runs of a simulator that has been seen to work may finish first
@@ -154,6 +156,7 @@ class Stream:
         [trial] = self._ledger.trials([witness])
         self._runner.submit(replace(self._crew.job(witness, trial.params), locker=None))
         while not (ended := self._runner.take(0.25)):
+            interrupts.heed()
             self._runner.slots()
         outcome = self._sentry.inspect(ended[1])
         if outcome.blame or Result.read(outcome.metrics).fault(self._ledger.problem):

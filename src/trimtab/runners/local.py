@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from trimtab import interrupts
 from trimtab.runners.child import Child, perform_anywhere
 from trimtab.runners.job import Job, perform
 from trimtab.runners.outcome import Blame, Outcome
@@ -47,7 +48,9 @@ class InProcess(Runner):
     """Calls the function here and now, where a debugger can reach it."""
 
     def submit(self, job: Job) -> None:
-        self._done.put((job, perform(job)))
+        outcome = perform(job)
+        interrupts.heed()  # what a function returns after catching Ctrl-C is no result
+        self._done.put((job, outcome))
 
     def cancel(self) -> None:
         pass
