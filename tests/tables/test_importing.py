@@ -71,6 +71,15 @@ def test_importing_again_with_a_mapping_completes_the_runs(wing, saved):
     assert counts(study.import_runs(file)) == (0, 0, 2, 0)
 
 
+def test_forgetting_the_mapping_invents_no_failure(wing, saved):
+    study, file = wing(), saved("span,ribs,alloy,mass,reach\n9,5,Steel,n/a,700\n10,6,Steel,3,800\n")
+    study.import_runs(file, columns={"reach": "range"})
+    assert "failed" not in str(study.import_runs(file))
+    assert [trial.state for trial in study.trials] == ["finished"] * 2
+    failure = saved("span,ribs,alloy,mass\n10,6,Steel,n/a\n11,6,Steel,4\n")
+    assert "added, as failed" in str(study.import_runs(failure))
+
+
 def test_an_export_that_is_filled_in_tells_the_waiting_runs(wing, saved, tmp_path):
     study = wing()
     for span in (10.123456789, 11.987654321):

@@ -105,7 +105,7 @@ def _row_reports(
     table, problem = part.table, ledger.problem
     remarks = {  # the first that applies
         "": ~new & ~updated,
-        "as failed": part.failed,
+        "as failed": part.failed & ledger.runs.is_in(State.FAILED)[ids],
         "with some results missing": np.isnan(part.results(problem)).any(axis=1),
         "outside the bounds or limits": ~problem.space.allows(part.values),
     }

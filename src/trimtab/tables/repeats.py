@@ -56,6 +56,7 @@ def match_runs(
             match[row], free[id_] = id_, False
     if values.shape[1]:
         _match_partial(runs, had, values, np.where(failed[:, None], np.nan, results), match, free)
+        _match_unseen(runs, had, values, results, match, free)
         _match_asked(runs, values, match)
     return match
 
@@ -90,6 +91,21 @@ def _match_partial(
 
 def _present(results: Floats) -> set[tuple[int, float]]:
     return {(j, value) for j, value in enumerate(results.tolist()) if value == value}
+
+
+def _match_unseen(
+    runs: Runs, had: Floats, values: Floats, results: Floats, match: Ints, free: Mask
+) -> None:
+    """Pair an empty row with a run of its design whose results are all in columns not read.
+
+    Without the column mapping of an earlier import, such a row would pass for a new failure.
+    """
+    seen = ~np.isnan(results).all(axis=0)
+    rows = np.flatnonzero((match < 0) & np.isnan(results).all(axis=1))
+    if len(rows) and seen.any():
+        ids = np.flatnonzero(free & runs.is_in(State.FINISHED) & np.isnan(had[:, seen]).all(axis=1))
+        known = zip(ids.tolist(), _keys(runs.values[ids]), strict=True)
+        match[rows] = pair_off(known, _keys(values[rows]))
 
 
 def _match_asked(runs: Runs, values: Floats, match: Ints) -> None:
