@@ -1,5 +1,6 @@
 """The pages as people meet them, in a real browser."""
 
+import re
 import subprocess
 import sys
 
@@ -171,3 +172,13 @@ def test_users_text_stays_text_and_nothing_is_fetched(where, marked_up, markup, 
         buttons = page.locator(".modebar-btn").evaluate_all("all => all.map(b => b.dataset.title)")
         assert buttons and not any("cloud" in b.lower() or "share" in b.lower() for b in buttons)
         assert all(url.startswith((home, "blob:")) for url in page.asked)
+
+
+def test_the_reports_comparison_fits_the_page(tab, tmp_path):
+    study = tt.Study({}, {"deflection": "minimize", "cost": "minimize"}, seed=0)
+    for x in (1.01, 1.23, 1.47, 1.71, 1.97):
+        study.add({}, {"deflection": x / 1000, "cost": 1 / x / 1000})
+    file = tt.report(study, tmp_path / "r.html", reference={"deflection": 1e-4, "cost": 1e-4})
+    page = tab(file.as_uri())
+    assert page.locator("#comparison").evaluate("box => box.scrollWidth <= box.clientWidth")
+    assert not re.search(r"%\.\w", page.locator("main").inner_text())
