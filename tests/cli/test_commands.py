@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import trimtab as tt
+from trimtab.cli import views
 from trimtab.examples import STARTERS
 from trimtab.examples.car.car import simulate as crash_test
 
@@ -239,3 +241,38 @@ def test_the_demo_finds_what_its_simulated_expert_wants(trimtab, monkeypatch, tm
     metrics = json.loads(trimtab(f"best {data} --json").stdout)["trial"]["metrics"]
     # The least that this price can be is 127.9; a typical feasible design costs 135.
     assert metrics["weight"] + 14 * metrics["pubic_force"] + 4 * metrics["intrusion"] < 129.9
+
+
+def test_a_near_miss_of_the_studys_name_points_to_it(trimtab, line):
+    assert "Did you mean line.toml?" in trimtab.refusal("status line")
+    trimtab("choose old.csv --minimize mass --maximize reach", keys="q")
+    assert "Did you mean old.csv.trimtab?" in trimtab.refusal("best old.csv")
+
+
+def test_running_a_study_without_a_simulator_points_to_ask(trimtab):
+    trimtab("init lab")
+    assert "trimtab ask" in trimtab.refusal("run lab.toml")
+
+
+def test_a_misspelt_script_in_mid_study_fails_no_design(trimtab):
+    trimtab("init")
+    trimtab("run beam.toml --budget 1")
+    Path("beam.py").rename("tube.py")
+    assert "'beam.py' was not found" in trimtab.refusal("run beam.toml --budget 2")
+    Path("tube.py").rename("beam.py")
+    state = trimtab.json("run beam.toml --budget 2")
+    assert (state["finished"], state["failed"]) == (2, 0)
+
+
+def test_a_likelier_runner_up_is_explained(trimtab, line, capsys):
+    best = tt.Study.open("line.trimtab").best()
+    for chance, explained in ((0.0, True), (1.0, False)):
+        views.show_recommendation(replace(best, probability=chance))
+        assert ("safer choice" in capsys.readouterr().out) is explained
+
+
+def test_python_takes_the_keys_of_compare(trimtab, line):
+    study = tt.Study.open("line.trimtab")
+    for key in "tS":
+        study.answer(study.question(), key)
+    assert [answer.choice for answer in study.answers] == ["tie", "skip"]

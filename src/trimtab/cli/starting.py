@@ -111,10 +111,10 @@ def _run(path: Path, budget: int | None, workers: int | None, quiet: bool, as_js
     from trimtab.studyfile import open_study, read_study_file
 
     file = read_study_file(path)
+    simulator, options = file.simulator()
     budget = file.budget if budget is None else budget
     if budget is None:
         raise InputError(f"How many runs? Put budget = 60 at the top of {path}, or use --budget.")
-    simulator, options = file.simulator()
     study = open_study(file, write=True)
     spent = study.status().spent
     if spent >= budget:

@@ -101,6 +101,8 @@ def show_recommendation(best: Recommendation) -> None:
             rows.append([name, *values, ""])
     header = ["", f"run {trial.id}", *(f"or run {each.id}" for each in trials[1:]), ""]
     show_table(header, rows, "l" + "r" * len(trials))
+    if best.defence:
+        say(f"\n{best.defence}")
     if problem.requirements:
         say("\nIt meets every constraint:\n")
         show_constraints(trial.params, trial.metrics, problem)

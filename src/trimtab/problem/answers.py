@@ -17,6 +17,7 @@ _JOINERS = str.maketrans("\u200c\u200d", "  ")  # invisible, but part of Persian
 
 def choice_of(typed: Any) -> str:
     word = str(typed).strip().lower()
+    word = {"t": "tie", "s": "skip"}.get(word, word)  # the keys of `trimtab compare`
     if word not in CHOICES:
         raise InputError(f"The choice must be 'a', 'b', 'tie' or 'skip', not {typed!r}.")
     return word

@@ -37,9 +37,16 @@ class Recommendation:
             + listing(other.metrics, problem.objectives)
             for other, chance in self.runners_up
         ]
-        if any(chance > self.probability for _, chance in self.runners_up):
-            lines.append(f"Run {trial.id} is the safer choice: it gives up the least on average.")
+        if self.defence:
+            lines.append(self.defence)
         return "\n".join(lines)
+
+    @property
+    def defence(self) -> str:
+        """Why the design is recommended over a likelier runner-up, if there is one."""
+        if any(chance > self.probability for _, chance in self.runners_up):
+            return f"Run {self.trial.id} is the safer choice: it gives up the least on average."
+        return ""
 
     @property
     def chance(self) -> str:

@@ -29,6 +29,7 @@ from trimtab.runners.placeholders import check_spelling, fill, used_names
 from trimtab.runners.text import last_lines
 
 _PARAMS = "params.json"
+_PYTHONS = {"{python}", "python", "python3"}
 _SHELL_WORDS = {"|", "||", "&&", "&", ";", "<", ">", ">>", "2>", "2>&1", "&>"}
 
 
@@ -166,6 +167,7 @@ class Command:
             is_value = used_names(word, values) and re.fullmatch(r"\$?\{[^/]*\}", word)
             words.append(filled if is_value else self._locate(filled))
         program = self._program(words[0], folder, env.get("PATH"))
+        self._require_script(words, folder)
         stdin = folder / self._locate(self.stdin) if self.stdin else Path(os.devnull)
         with stdin.open("rb") as feed:
             try:
@@ -190,6 +192,12 @@ class Command:
         if word in ("python", "python3"):
             return sys.executable
         raise InputError(f"The program {word!r} was not found, on the PATH or in {self.base}.")
+
+    def _require_script(self, words: Sequence[str], folder: Path) -> None:
+        """Refuse a Python script that is not there: the exit status would blame the design."""
+        script = words[1] if self.words[0] in _PYTHONS and len(words) > 1 else ""
+        if script.endswith(".py") and not script.startswith("-") and not (folder / script).exists():
+            raise InputError(f"The script {script!r} was not found in {self.base}.")
 
     def _raise_for(self, status: int, folder: Path) -> None:
         blame, what = read_status(status)

@@ -84,11 +84,20 @@ def is_data(path: Path) -> bool:
         return stream.read(6) == b"SQLite"
 
 
+def _refuse_near_miss(path: Path) -> None:
+    """Point to the study that was meant by a name without its suffix, or by a table."""
+    if not path.is_file() or path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        for meant in (f"{path}.toml", f"{path}{SUFFIX}"):
+            if Path(meant).is_file():
+                raise InputError(f"{path} is not a study. Did you mean {meant}?")
+
+
 def read_study_file(file: str | PathLike[str]) -> StudyFile:
     """Read and check a study's TOML file."""
     path = Path(file)
     if is_data(path):
         raise InputError(f"This needs the study's TOML file; {path.name} holds only its data.")
+    _refuse_near_miss(path)
     tables = read_toml(path)
     for key, kind in (("constraints", str), ("prefer", dict)):
         if isinstance(tables.get(key), kind):
