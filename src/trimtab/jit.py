@@ -38,7 +38,7 @@ class _CompileNotice(event.Listener):
         module = started.data["dispatcher"].py_func.__module__ or ""
         if not self.said and module.startswith("trimtab."):
             self.said = True
-            print("trimtab: compiling numerical routines (first use only)...", file=sys.stderr)
+            print("trimtab: compiling numerical routines as they are needed...", file=sys.stderr)
 
     def on_end(self, ended: event.Event) -> None:
         pass
