@@ -16,7 +16,7 @@ from trimtab.problem.statements import (
     Within,
 )
 from trimtab.problem.weights import Frame
-from trimtab.strategies.stated import indicator, log_dominated_weight, log_weight, wish_note
+from trimtab.strategies.wishes import indicator, log_dominated_weight, terms_of, wish_note
 
 # The front runs from (50 kg, 10 km) to (150 kg, 30 km): the reference point is (160, 8).
 WING = Problem({}, {"mass": "minimize", "range": "maximize"})
@@ -67,7 +67,9 @@ def test_weights_match_their_formulas_on_a_grid(case):
     mass, km = np.arange(40.125, 180, 0.25)[:, None], np.arange(5.025, 35, 0.05)
     weight = formula(mass, km) * 1.0
     some = np.stack(np.broadcast_arrays(mass, -km), axis=-1).reshape(-1, 2)[::997]
-    found, expected = np.exp(log_weight(WING, statements, some, FRONT)), weight.ravel()[::997]
+    frame, expected = Frame.of(FRONT, FRONT), weight.ravel()[::997]
+    terms = terms_of(WING, statements, frame)
+    found = sum(np.exp(term.log_density(frame.scale(some))) for term in terms)
     assert_allclose(found / found.sum(), expected / expected.sum(), rtol=5e-3, atol=1e-12)
 
     runs = np.round(RUNS * (4, 20)) / (4, 20)  # on the grid's lines

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from trimtab.arrays import spaced
 from trimtab.plot import style
 from trimtab.plot.digest import Digest
 from trimtab.plot.style import MOST_DOTS, Spec
@@ -38,19 +39,19 @@ def progress(digest: Digest) -> Spec:
     records = known[costs[known] == np.minimum.accumulate(costs[known])]
     traces = []
     if len(known):
-        ids = np.union1d(style.thinned(known, MOST_DOTS), style.thinned(records, MOST_DOTS))
+        ids = np.union1d(spaced(known, MOST_DOTS), spaced(records, MOST_DOTS))
         hover = [
             f"<b>{style.text(digest.name(i))}</b><br>{number(values[i], 3)}" for i in ids.tolist()
         ]
         dots = style.dots("feasible", ids, heights[ids], hover, color=style.BLUE, opacity=0.5)
-        steps = style.thinned(records, MOST_DOTS)
+        steps = spaced(records, MOST_DOTS)
         x, y = np.append(steps, digest.ids[-1]), heights[np.append(steps, steps[-1])]
         stairs = style.line(x, y, color=style.ORANGE, width=2, shape="hv")
         traces += [dots | {"customdata": ids.tolist()}]
         traces += [stairs | {"name": "best so far", "showlegend": True}]
     unscored = _UNSCORED | ({} if len(known) else {"feasible": ("circle", style.BLUE)})
     for group, (symbol, colour) in unscored.items():
-        if len(ids := style.thinned(np.flatnonzero(digest.groups[group]), MOST_DOTS // 3)):
+        if len(ids := spaced(np.flatnonzero(digest.groups[group]), MOST_DOTS // 3)):
             hover = [f"<b>run {i}</b><br>{group}" for i in ids]
             look = {"symbol": symbol, "color": colour, "line": {"color": colour, "width": 1.2}}
             dots = style.dots(group, ids, np.zeros(len(ids)), hover, **look)
@@ -117,7 +118,7 @@ def fit(digest: Digest, metrics: Sequence[str] | None = None, *, titled: bool = 
     traces, layout = [], dict[str, Any]()
     for k, name in enumerate(names):
         found, suffix = digest.fits[name], str(k + 1) if k else ""
-        shown = style.thinned(np.arange(len(found.ids)), MOST_DOTS // 3)
+        shown = spaced(np.arange(len(found.ids)), MOST_DOTS // 3)
         ids, truth, guess = found.ids[shown], found.observed[shown], found.predicted[shown]
         hover = [
             f"<b>run {i}</b><br>simulated: {number(a)}<br>predicted: {number(b)}"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from trimtab.arrays import Floats, Ints, Mask
+from trimtab.arrays import Floats, Ints, Mask, spaced
 from trimtab.plot import regions, style
 from trimtab.plot.digest import Digest
 from trimtab.plot.style import MOST_DOTS, Spec
@@ -87,11 +87,11 @@ def scatter(digest: Digest, x: str | None = None, y: str | None = None) -> Spec:
 
 
 def _some(mask: Mask) -> Ints:
-    return style.thinned(np.flatnonzero(mask), MOST_DOTS)
+    return spaced(np.flatnonzero(mask), MOST_DOTS)
 
 
 def _drawn_front(digest: Digest, most: int) -> Ints:
-    return style.thinned(digest.ranked(digest.groups["front"]), most)
+    return spaced(digest.ranked(digest.groups["front"]), most)
 
 
 def _shading(digest: Digest, ids: Ints) -> Spec:

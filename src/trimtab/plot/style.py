@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from trimtab.arrays import Floats, Ints
+from trimtab.arrays import Floats
 
 Spec = dict[str, Any]
 
@@ -108,11 +108,6 @@ def listed(values: Any) -> list[float | None]:
     """JSON has no NaN, and plotly takes null for a gap."""
     numbers = np.asarray(values, dtype=float)
     return np.where(np.isfinite(numbers), numbers, np.array(None)).tolist()
-
-
-def thinned(ids: Ints, most: int) -> Ints:
-    """Return at most `most` ids, evenly spread, the first and last among them."""
-    return ids if len(ids) <= most else ids[np.linspace(0, len(ids) - 1, most).astype(int)]
 
 
 def view(core: Floats, others: Floats) -> list[float] | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trimtab.arrays import Floats, Ints
+from trimtab.arrays import Floats, Ints, spaced
 from trimtab.pareto.dominance import nondominated
 from trimtab.preference.family import Frame
 from trimtab.problem.history import History
@@ -68,7 +68,7 @@ class Designs:
             costs = self.problem.rivalry(y)
             blends = np.random.default_rng(0).dirichlet(np.ones(costs.shape[1]) / 2, 32).T
             leaders = (costs / (costs.std(axis=0) + 1e-300) @ blends).argmin(axis=0)
-            y = y[np.r_[costs.argmin(axis=0), leaders, spaced(len(y), _MOST)]]
+            y = np.concatenate([y[costs.argmin(axis=0)], y[leaders], spaced(y, _MOST)])
         y = np.concatenate([y, self.predicted])
         return y[nondominated(self.problem.rivalry(y))] if len(y) else self._compared
 
@@ -83,7 +83,7 @@ class Designs:
     @cached_property
     def frame(self) -> Frame:
         problem = self.problem
-        seen = self.y[self.complete[spaced(len(self.complete), _MOST)]]
+        seen = self.y[spaced(self.complete, _MOST)]
         seen = problem.costs(seen if len(seen) > 2 else np.concatenate([seen, self._compared]))
         front = problem.costs(self.front)
         if not len(front):
@@ -106,22 +106,17 @@ class Designs:
 
     def stated_scores(self, y: Floats) -> Floats:
         """Return the log of the stated weight that each row dominates."""
-        from trimtab.strategies.stated import log_dominated_weight
+        from trimtab.strategies.wishes import log_dominated_weight
 
         costs, front = self.problem.costs(y), self.problem.costs(self.front)
         return log_dominated_weight(self.problem, self.history.statements, costs, front)
 
     def hypervolume(self, runs: int | None = None) -> float:
         """Return the share of the weight that the feasible runs, of the first `runs`, dominate."""
-        from trimtab.strategies.stated import indicator
+        from trimtab.strategies.wishes import indicator
 
         ids = self.feasible if runs is None else self.feasible[self.feasible < runs]
         if not len(ids):
             return 0.0
         costs, front = self.problem.costs(self.y[ids]), self.problem.costs(self.front)
         return float(indicator(self.problem, self.history.statements, costs, front))
-
-
-def spaced(count: int, most: int) -> Ints:
-    """Return at most `most` evenly spaced indices below `count`."""
-    return np.arange(count) if count <= most else np.linspace(0, count - 1, most).astype(int)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from trimtab.arrays import Floats
+from trimtab.arrays import Floats, spaced
 from trimtab.preference.answers import Minds, Pairs
 from trimtab.preference.family import Frame
 from trimtab.preference.group import Belief, pooled_weights
@@ -19,7 +19,7 @@ from trimtab.preference.posterior import Learner, favouring
 from trimtab.problem.answers import OWNER, Answer
 from trimtab.problem.history import History
 from trimtab.smc import Cloud, resample
-from trimtab.strategies.designs import Designs, spaced
+from trimtab.strategies.designs import Designs
 from trimtab.strategies.tastes import Taste, informative, pairs_of
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ class Guide:
             for name in names
         }
         if fresh and self.taste.utility is not None:
-            seen = [designs.y[designs.feasible[spaced(len(designs.feasible), 200)]]]
+            seen = [designs.y[spaced(designs.feasible, 200)]]
             seen += [side for each in people.values() for side in (each.pairs.a, each.pairs.b)]
             self.taste.check_defined(people[names[0]].learner.family, np.concatenate(seen))
         self._answers = history, answers
@@ -148,7 +148,7 @@ class Guide:
             favourite = front[:0]
             if history.statements and len(front):
                 favourite = front[[designs.stated_scores(front).argmax()]]
-            examples = front[spaced(len(front), _RIVALS)]
+            examples = spaced(front, _RIVALS)
             person = self._begun(history, name, designs.frame, examples, favourite)
         if len(person.answers) < len(answers):
             person.pairs = pairs_of(history.problem, answers, person.frame)

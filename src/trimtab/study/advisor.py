@@ -197,7 +197,7 @@ class Advisor:
         designs, problem = self.designs, self.problem
         notes = list(designs.models.notes) if designs.models is not None else []
         if self.history.statements and len(designs.feasible):
-            from trimtab.strategies.stated import wish_note
+            from trimtab.strategies.wishes import wish_note
 
             observed = problem.costs(designs.y[designs.feasible[-5000:]])
             with suppress(InputError):  # a Weight whose function was not supplied

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from trimtab.arrays import Floats
+from trimtab.arrays import Floats, spaced
 from trimtab.errors import NothingFeasible
 from trimtab.preference.answers import Minds
 from trimtab.preference.family import Frame
@@ -24,7 +24,6 @@ from trimtab.problem.findings import (
     View,
 )
 from trimtab.strategies.asking import promising
-from trimtab.strategies.designs import spaced
 from trimtab.strategies.guided import Person
 from trimtab.study.advisor import Advisor
 from trimtab.threads import one_thread
@@ -106,7 +105,7 @@ class Explainer:
             real = belief.utilities(designs.y[ranking.ids])
             predicted = belief.utilities(promising(designs, belief, advisor.rng(expert)))
             typical = np.concatenate([designs.front, designs.y[designs.feasible[:200]]])
-            typical = np.median(belief.utilities(typical[spaced(len(typical), 100)]), axis=0)
+            typical = np.median(belief.utilities(spaced(typical, 100)), axis=0)
         anything = np.concatenate([real, predicted])
         gap = float(np.mean(anything.max(axis=0) - typical)) or 1.0
         chosen = anything.mean(axis=1).max()

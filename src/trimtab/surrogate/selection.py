@@ -7,7 +7,7 @@ it in one way. Challenges thin out as runs accumulate, when they cost more and w
 
 import numpy as np
 
-from trimtab.arrays import Floats, Ints
+from trimtab.arrays import Floats, Ints, spaced
 from trimtab.surrogate.inputs import Inputs
 from trimtab.surrogate.kriging import MATERN, SMOOTH
 from trimtab.surrogate.likelihood import (
@@ -55,7 +55,7 @@ def choose_settings(
     q, n = y.shape
     if previous is None:
         few = int(np.clip(4 * x.shape[1], 32, 80))
-        rows = np.linspace(0, n - 1, few).astype(int)
+        rows = spaced(np.arange(n), few)
         if n > 1.3 * few and np.ptp(y[:, rows], axis=1).all():  # a first choice on fewer runs
             previous = choose_settings(inputs, x[rows], y[:, rows], errors[:, rows], None, turns)
             turns = range(2)
