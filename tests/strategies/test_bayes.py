@@ -121,6 +121,11 @@ def test_an_error_code_does_not_derail_the_search(code):
     assert miss(run(study, bowl, 14)) < 0.01
 
 
+def test_a_chance_of_failure_is_followed_through_thirty_decades():
+    study = tt.Study(SQUARE, ONE, seed=0)
+    assert miss(run(study, lambda p: {"y": 10 ** (35 * bowl(p)["y"] - 30)}, 20)) < 0.01
+
+
 def test_a_rough_metric_is_not_mistaken_for_a_noisy_one():
     def rough(p):
         return {"y": bowl(p)["y"] + 0.02 * np.sin(400 * p["a"]) * np.cos(370 * p["b"])}

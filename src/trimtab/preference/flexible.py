@@ -47,7 +47,8 @@ class Flexible:
         self._twins = np.flatnonzero(~np.isnan(frame.fine))
         self._fine = frame.fine[self._twins, None]
         ends = np.array([frame.low, frame.low + frame.span])[:, self._twins, None]
-        ends = np.where(ends.sum(axis=0) * ends > 0, ends, 0.0)  # predictions may overshoot zero
+        # Predictions may overshoot zero.
+        ends = np.where(np.sign(ends) == np.sign(ends.sum(axis=0)), ends, 0.0)
         self._log_low, high = np.arcsinh(ends / self._fine)
         self._log_span = np.maximum(high - self._log_low, 1e-9)
 

@@ -16,6 +16,7 @@ from trimtab.jit import kernel
 from trimtab.surrogate.inputs import Inputs
 from trimtab.surrogate.kriging import SMOOTH, evidence, evidence_room
 from trimtab.surrogate.process import Kernel, nugget
+from trimtab.surrogate.screening import rounding
 
 FAMILY, LOGGED, WARPED, NOISY = range(4)
 CHOICES = 4
@@ -59,7 +60,7 @@ def resolution(distances: Floats) -> float:
     room as the next k take: a spacing, not a density.
     """
     ordered = np.sort(distances)
-    ties = int(np.searchsorted(ordered, 1e-13 * ordered[-1]))
+    ties = int(np.searchsorted(ordered, rounding(ordered), "right"))
     return float(ordered[min(2 * ties, len(ordered)) - 1]) / 2
 
 

@@ -9,6 +9,7 @@ from trimtab.arrays import Floats, Ints, Mask
 
 _MOST_CODES = 3  # distinct ones at each end
 _FLOOR_TIES = 3
+_TINY, _CLEAR_GAP = 1e-13, 1e-8  # a rounding error, beside the range and beside the next value
 TWIN = 1e-5  # designs about this close, in the unit cube, differ by noise alone
 _TYPED = re.compile(r"(\d\.0+|9\.990*|9\.999+0*|1\.79769\d*|3\.40282\d*)e")
 
@@ -43,9 +44,23 @@ def has_floor(y: Floats) -> bool:
     >>> has_floor(np.array([0, 0.4, 0, 1e-17, 0.7])), has_floor(np.array([3, 3, 4, 4, 3, 5, 4]))
     (True, False)
     """
-    steps = np.diff(np.sort(y))
-    ties = np.diff(np.flatnonzero(np.concatenate([[True], steps > 1e-13 * steps.sum(), [True]])))
+    ordered = np.sort(y)
+    apart = np.diff(ordered) > rounding(ordered - ordered[0])
+    ties = np.diff(np.flatnonzero(np.concatenate([[True], apart, [True]])))
     return bool(len(ties) > 2 and ties[0] >= _FLOOR_TIES and ties[0] >= 2 * ties[1:-1].max())
+
+
+def rounding(distances: Floats) -> float:
+    """Return how large a difference may be mere rounding, given sorted distances from an extreme.
+
+    Rounding errors stand apart from real differences. Values that run on through every decade, as
+    chances of failure do, are all real.
+
+    >>> [rounding(np.array(d)) for d in ([0, 1e-17, 0.4, 1], [0, 1e-18, 1e-14, 1e-9, 1e-4, 1])]
+    [1e-17, 0.0]
+    """
+    tiny = distances[:-1][distances[:-1] <= _TINY * distances[-1]]
+    return float(tiny[tiny <= _CLEAR_GAP * distances[1 : len(tiny) + 1]].max(initial=0.0))
 
 
 def twins(x: Floats) -> tuple[Ints, Ints]:
