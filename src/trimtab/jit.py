@@ -1,6 +1,8 @@
 """Compilation of hot loops.
 
 Numba's cache misses changes in other files, so a kernel and the kernels it calls share a file.
+A fast kernel that another one calls must be `inline="always"`. Otherwise it is optimised twice, and
+which version runs, with its own rounding, depends on whether the cache was used.
 """
 
 import sys

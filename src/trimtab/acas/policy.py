@@ -55,7 +55,7 @@ class Policy:
         return decide
 
 
-@kernel(fast=True)
+@kernel(fast=True, inline="always")
 def _locate(ruler: Floats, marks_per_unit: float, value: float) -> tuple[int, float]:
     """Return the grid point below a value, and the fraction of the way to the next."""
     last = len(ruler) - 1

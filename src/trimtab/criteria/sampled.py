@@ -53,7 +53,7 @@ class ParticleGain:
         return (log_gain, slopes[0], slopes[1]) if gradient else (log_gain, None, None)
 
 
-@kernel(fast=True)
+@kernel(fast=True, inline="always")
 def _log_cdf(z: float, spline: Floats) -> tuple[float, float]:
     """Return log Φ(z) and its slope."""
     if z >= _RIGHT - 1e-9:

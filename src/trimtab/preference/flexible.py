@@ -155,7 +155,7 @@ def _decode(
             theta[BASE, j, p] = base + (0.0 if free[j] else 0.08 * weight * own[_ANCHOR * m + j])
 
 
-@kernel(fast=True)
+@kernel(fast=True, inline="always")
 def _shortfalls(theta: Floats, j: int, z: Floats, out: Floats, rise: Floats) -> None:
     """Fill in objective j's shortfall for every particle, and its slope if `rise` has room."""
     slope, bend, step = theta[SLOPE, j], theta[BEND, j], theta[STEP, j]
@@ -172,7 +172,7 @@ def _shortfalls(theta: Floats, j: int, z: Floats, out: Floats, rise: Floats) -> 
         out[p] = slope[p] * out[p] + bend[p] * (t + root) / 2 + step[p] * t / root - base[p]
 
 
-@kernel(fast=True)
+@kernel(fast=True, inline="always")
 def _utility(theta: Floats, z: Floats, parts: Floats, rises: Floats, out: Floats) -> None:
     """Fill in one design's utilities (P,), shortfalls (m, P) and slopes (m, P or 0)."""
     m, blend = len(z), theta[BLEND, 0]

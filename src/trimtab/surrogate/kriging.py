@@ -59,7 +59,7 @@ _L, _N, _T = (np.array([ord(letter)], np.uint8) for letter in "LNT")
 _ONE = np.ones(1)
 
 
-@kernel(fast=True, no_cpython_wrapper=True, _nrt=False)
+@kernel(fast=True, inline="always")
 def _variogram(
     squares: Floats, count: int, theta: Floats, family: int, shape: float, work: Floats
 ) -> None:
@@ -171,7 +171,7 @@ def evidence(
         _solve(c, alpha, np.intp(1), np.bool_(True), sizes)
         _potri(_L.ctypes.data, size, c.ctypes.data, size, info)
 
-        # Bwanted α and C⁻¹ so that each sums to zero: run 0 is then like any other.
+        # Border α and C⁻¹ so that each sums to zero: run 0 is then like any other.
         top = c[0]
         top[0] = 0.0
         for i in range(1, n):
