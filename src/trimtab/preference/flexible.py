@@ -108,18 +108,19 @@ def _decode(
     latent: Floats, free: Mask, zero: Floats, knees: Floats, looseness: float, theta: Floats
 ) -> None:
     m = len(free)
-    weights = np.empty(m)
+    weights, totals = np.empty((m, len(latent))), np.zeros(len(latent))
     for p in range(len(latent)):
-        own, common = latent[p], latent[p, _OWN * m :]
-        spread, total = 0.65 * math.exp(0.45 * common[_SPREAD]), 0.0
+        spread = 0.65 * math.exp(0.45 * latent[p, _OWN * m + _SPREAD])
         for j in range(m):
-            weights[j] = math.exp(spread * own[_WEIGHT * m + j])
-            total += weights[j]
-        curved = min(max(common[_CURVED] + 1.1, 0.0), 1.0)
-        blend = min(max(1.1 * (common[_WORST] - 0.3), 0.0), 0.96)
-        stepped = min(max(1.5 * (common[_STEPS] - 1.0), 0.0), 0.95)
-        for j in range(m):
-            weight, scatter = weights[j] / total, own[_RATIO * m + j]
+            weight = math.exp(spread * latent[p, _WEIGHT * m + j])
+            weights[j, p], totals[p] = weight, totals[p] + weight
+    for j in range(m):  # outermost, so that theta is written along its rows
+        for p in range(len(latent)):
+            own, common = latent[p], latent[p, _OWN * m :]
+            curved = min(max(common[_CURVED] + 1.1, 0.0), 1.0)
+            blend = min(max(1.1 * (common[_WORST] - 0.3), 0.0), 0.96)
+            stepped = min(max(1.5 * (common[_STEPS] - 1.0), 0.0), 0.95)
+            weight, scatter = weights[j, p] / totals[p], own[_RATIO * m + j]
             ratio = curved * (1.6 + 1.3 * common[_RATIOS] + 0.8 * scatter)
             knee = knees[j] + looseness * (0.13 * common[_KNEES] + 0.24 * own[_KNEE * m + j])
             width = -2.1 + common[_WIDTHS] + 0.5 * own[_WIDTH * m + j]
@@ -139,7 +140,7 @@ def _decode(
             else:
                 width = math.exp(width)
                 flip = free[j] and own[_ANCHOR * m + j] > 0
-                near, far = math.hypot(knee, width), math.hypot(1 - knee, width)
+                near, far = math.sqrt(knee**2 + width**2), math.sqrt((1 - knee) ** 2 + width**2)
                 beyond = (1 + far - near) / 2  # how much of the range lies past the knee
                 steeper = math.exp(ratio)
                 left = (1 - stepped) * weight / (1 - beyond + steeper * beyond)
@@ -148,7 +149,7 @@ def _decode(
             if flip:
                 left, right, step, knee, floor_at = -right, -left, -step, 1 - knee, 1.0
             t = floor_at - knee
-            root = math.hypot(t, width)
+            root = math.sqrt(t * t + width * width)
             base = left * floor_at + (right - left) * (t + root) / 2 + step * t / root
             theta[SLOPE, j, p], theta[BEND, j, p], theta[STEP, j, p] = left, right - left, step
             theta[KNEE, j, p], theta[WIDTH2, j, p], theta[BLEND, j, p] = knee, width * width, blend

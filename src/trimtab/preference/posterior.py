@@ -95,11 +95,10 @@ def _propose(latent: Floats, step: float, rng: np.random.Generator) -> tuple[Flo
 
     rows = np.flatnonzero(fresh)
     changes = np.exp(rng.uniform(0, np.log(size / 2 + 1), len(rows))).astype(int)
-    angle = np.repeat(np.minimum(3 * step / np.sqrt(changes), np.pi / 2), changes)
-    where = np.repeat(rows, changes), rng.integers(size, size=len(angle))
-    proposed[where] = latent[where] * np.cos(angle) + rng.standard_normal(len(angle)) * np.sin(
-        angle
-    )
+    angle = np.minimum(3 * step / np.sqrt(changes), np.pi / 2)
+    kept, new = np.repeat([np.cos(angle), np.sin(angle)], changes, axis=1)
+    where = np.repeat(rows * size, changes) + rng.integers(size, size=len(new))
+    proposed.put(where, kept * latent.take(where) + new * rng.standard_normal(len(new)))
     return proposed, fresh * (_log_normal(latent) - _log_normal(proposed))
 
 
