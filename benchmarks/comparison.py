@@ -24,11 +24,14 @@ def optimizers(args, *peers: str) -> list[str]:
     return list(peers) if args.peers_only else ["trimtab", *peers]
 
 
-def unguided_runs(suite: str, name: str, problem: str, seeds, budget: int, run_peers: bool):
-    """Return an optimizer's runs from its own start, or [] unless it has one for every seed."""
+def unguided_runs(suite: str, name: str, problem: str, seeds, budget: int, run_peers, given=0):
+    """Return an optimizer's runs, or [] unless it has one for every seed.
+
+    Each has `given` random designs, then the optimizer's own start.
+    """
     runs = []
     for seed in seeds:
-        make = partial(run_unguided, name, problems.get(problem), seed, budget)
+        make = partial(run_unguided, name, problems.get(problem), seed, budget - given, given)
         runs.append(obtain(suite, name, f"{problem}/{seed}", make, run_peers))
     if None in runs:
         return []

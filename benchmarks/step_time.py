@@ -26,7 +26,7 @@ from benchmarks.experts import simulated_expert
 from benchmarks.peers.runs import STORE, advance, feed
 
 CASES = (
-    "branin:20", "gramacy:20", "bnh:20", "hartmann-6:50", "vehicle-safety:50",
+    "branin:20", "gramacy:20", "zdt1-2:20", "bnh:20", "hartmann-6:50", "vehicle-safety:50",
     "car-side-impact:50", "dtlz2-7x4:100", "dtlz2-8x6:100", "dtlz2-8x2:500", "dtlz2-16x12:200",
     "dtlz2-16x12:500", "dtlz2-30x12:2000",
 )  # fmt: skip

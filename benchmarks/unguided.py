@@ -70,13 +70,17 @@ def report(title: str, rows: list[dict]) -> None:
 def main() -> None:
     parser = comparison.parser(__doc__, ["several", "single"], seeds=5)
     parser.epilog = f"--problems also takes the groups {', '.join(GROUPS)}."
+    parser.add_argument(
+        "--off-centre", action="store_true", help="make trimtab's first run a random design"
+    )
     args = parser.parse_args()
     several, single, beside_ax = [], [], []
     for name in [name for word in args.problems for name in GROUPS.get(word, [word])]:
 
         def runs_of(optimizer, seeds, name=name):
+            given = int(args.off_centre and optimizer == "trimtab")
             return comparison.unguided_runs(
-                "unguided", optimizer, name, seeds, max(BUDGETS), args.run_peers
+                "unguided", optimizer, name, seeds, max(BUDGETS), args.run_peers, given
             )
 
         rivals = ("optuna", "egobox")

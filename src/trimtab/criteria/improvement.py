@@ -98,6 +98,24 @@ def cautious(gain: Gain, caution: Floats) -> Gain:
     return discounted
 
 
+def under_noise(gain: Gain, noise: Floats) -> Gain:
+    """Return the gain times the geometric mean of 1 − τ / √(std² + τ²), for noise τ, (m,).
+
+    One more noisy run teaches little where the means are already known better than the noise.
+    With one objective this is the augmented expected improvement of Huang and others (2006).
+    """
+
+    def discounted(mean: Floats, std: Floats, gradient: bool = False) -> Value:
+        log_gain, by_mean, by_std = gain(mean, std, gradient)
+        total = np.hypot(std, noise)
+        log_gain = log_gain + np.log(std * std / (total * (total + noise))).mean(axis=1)
+        if by_std is not None:
+            by_std = by_std + noise * (total + noise) / (std * total * total * len(noise))
+        return log_gain, by_mean, by_std
+
+    return discounted
+
+
 def _sum(gains: list[Gain]) -> Gain:
     def total(mean: Floats, std: Floats, gradient: bool = False) -> Value:
         logs, by_mean, by_std = zip(*(gain(mean, std, gradient) for gain in gains), strict=True)

@@ -1,4 +1,4 @@
-"""Gains for one objective, on the scale on which it is modelled. Means and stds are (n, 1)."""
+"""Expected improvement in one objective, on the scale on which it is modelled."""
 
 import math
 
@@ -27,24 +27,6 @@ def improvement_on(best: float) -> Gain:
         return value, by_mean, by_std
 
     return gain
-
-
-def under_noise(gain: Gain, noise_variance: float) -> Gain:
-    """Return the gain times 1 − τ / √(std² + τ²), for noise τ (Huang and others, 2006).
-
-    One more noisy run teaches little where the mean is already known better than the noise.
-    """
-    noise = math.sqrt(noise_variance)
-
-    def discounted(mean: Floats, std: Floats, gradient: bool = False) -> Value:
-        value, by_mean, by_std = gain(mean, std, gradient)
-        total = np.hypot(std, noise)
-        value = value + np.log(std * std / (total * (total + noise)))[:, 0]
-        if by_std is not None:
-            by_std = by_std + noise * (total + noise) / (std * total * total)
-        return value, by_mean, by_std
-
-    return discounted
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from trimtab.arrays import Floats
 from trimtab.criteria.feasibility import log_within
-from trimtab.criteria.improvement import Gain
+from trimtab.criteria.improvement import Gain, under_noise
 from trimtab.jit import kernel
 from trimtab.strategies.models import Models
 
@@ -31,8 +31,12 @@ class Acquisition:
     """A gain takes care of limits on objectives. With no gain, only feasibility counts."""
 
     def __init__(self, models: Models, gain: Gain | None, bounds_cost: float = 0.0) -> None:
-        self._processes, self._gain = models.processes, gain
         self._m = len(models.problem.objectives)
+        objectives = models.fit.metrics[: self._m]
+        noise = np.sqrt([each.process.noise_variance * each.smoothed for each in objectives])
+        if gain is not None and noise.any():
+            gain = under_noise(gain, noise)
+        self._processes, self._gain = models.processes, gain
         lower, upper, blur = models.limits
         limited = np.isfinite(lower) | np.isfinite(upper)
         limited[: self._m] &= gain is None

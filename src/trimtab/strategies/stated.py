@@ -6,7 +6,7 @@ from trimtab.arrays import Floats
 from trimtab.criteria import improvement
 from trimtab.criteria.axis import Axis
 from trimtab.criteria.improvement import Gain
-from trimtab.criteria.single import improvement_on, under_noise
+from trimtab.criteria.single import improvement_on
 from trimtab.pareto.measure import Factor, Piece, Term
 from trimtab.pareto.reach import aim
 from trimtab.problem.history import History
@@ -26,7 +26,7 @@ class Stated:
 
     def aim(self, history: History, models: Models, rng: np.random.Generator) -> Aim:
         """Return the logarithm of the expected improvement, and designs to start the search at."""
-        problem, metric = history.problem, models.fit.metrics[0]
+        problem, warp = history.problem, models.warps[0]
         reached = problem.costs(models.incumbents)
         if len(problem.objectives) > 1:
             starts, (front, frame) = models.front[0], _credible_front(models, reached)
@@ -35,16 +35,14 @@ class Stated:
             return Aim(_weighted_gain(models, frame, terms, reached, starts, rng), starts)
 
         starts = models.incumbent_x[np.argsort(reached[:, 0])[:3]]
-        if problem.folded[0] or problem.lower[0] > -np.inf or isinstance(metric.warp, FlooredWarp):
+        if problem.folded[0] or problem.lower[0] > -np.inf or isinstance(warp, FlooredWarp):
             frame = Frame.of(reached, reached)
             terms = [Term((Factor.of(Piece(high=0.0)),))]  # every weight ranks the results alike
             if problem.folded[0] and frame.ideal[0] == 0:  # on target: look for more of the same
                 terms, reached = weigh(problem, (), frame), reached[:0]
             gain = _weighted_gain(models, frame, terms, reached, starts, rng)
         else:
-            gain = improvement_on(metric.warp.forward(reached.min(axis=0))[0])
-        if metric.smoothed:
-            gain = under_noise(gain, metric.process.noise_variance)
+            gain = improvement_on(warp.forward(reached.min(axis=0))[0])
         return Aim(gain, starts, bounds_cost=_BOUNDS_COST)
 
 
@@ -63,7 +61,7 @@ def _weighted_gain(
         for j, limit in enumerate(limits)
     ]
     # Between two ends, neither direction is the lucky one.
-    caution = np.array([0.0 if axis.two_sided else min((m - 1) / 2, 1.0) for axis in axes])
+    caution = np.array([0.0 if axis.two_sided else min((m - 1) / 3, 1.5) for axis in axes])
 
     def probes() -> tuple[Floats, Floats, Floats]:
         random = rng.random((_RANDOM_PROBES, starts.shape[1]))
