@@ -4,6 +4,8 @@
 questions and 40 or 80 simulations, with one answer in ten flipped. Here a simulated expert gets
 37 questions in three rounds. As there, two fifths of the simulations come before the first round
 and a fifth after each. Regret is the optimum less the utility of the best simulated design.
+
+The first run is a random design, since trimtab's own, the centre, is one case's very optimum.
 """
 
 from dataclasses import dataclass, replace
@@ -13,7 +15,7 @@ from scipy.special import expit
 
 from benchmarks import comparison, peers, problems
 from benchmarks.experts import Expert, Utility
-from benchmarks.peers.runs import advance, timed
+from benchmarks.peers.runs import advance, feed, timed
 from benchmarks.problems import Problem
 
 QUESTIONS = (13, 12, 12)
@@ -85,7 +87,9 @@ def run(case: Case, seed: int) -> dict:
     optimizer = peers.load("trimtab")(case.problem, seed, goal=case.goal)
     expert, rng = Expert(case.utility, seed), np.random.default_rng(seed)
     fifth = case.published_simulations // 10
-    designs = advance(optimizer, case.problem, 2 * fifth, rng)
+    designs = list(case.problem.sample(1, seed))
+    feed(optimizer, case.problem, np.array(designs), rng)
+    designs += advance(optimizer, case.problem, 2 * fifth - 1, rng)
     for count in QUESTIONS:
         optimizer.interview(expert, count)
         designs += advance(optimizer, case.problem, fifth, rng)
