@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import trimtab as tt
+from trimtab.study.advisor import Advisor
 
 GOALS = {"mass": tt.Objective("minimize", unit="kg"), "range": tt.Objective("maximize", unit="km")}
 
@@ -62,6 +63,22 @@ def test_questions_go_on_while_the_runs_show_no_trade_off():
         a, b = question.a, question.b
         assert (a["mass"] - b["mass"]) * (a["range"] - b["range"]) > 0
         assert min(*a.values(), *b.values()) >= 0
+
+
+def test_a_posterior_follows_the_ranges_within_reach_but_not_every_swing():
+    study = tt.Study({"x": tt.Float(0, 1)}, GOALS, seed=0)
+
+    def span_after(designs):
+        for x in designs:
+            study.add({"x": x}, dict.fromkeys(GOALS, 1 + x + 100 * max(x - 0.6, 0) ** 2))
+        study.question()
+        advisor = Advisor(study.ledger)
+        return advisor.guide.people(advisor.designs)["owner"].frame.span[0]
+
+    study.compare({"mass": 1, "range": 1}, {"mass": 1.5, "range": 1.5}, "a")
+    first = span_after(np.linspace(0, 0.5, 40))
+    assert span_after([1.0]) == first
+    assert span_after([0.7, 0.8, 0.9]) > 10 * first
 
 
 def test_rounding_never_hides_a_difference():

@@ -53,20 +53,16 @@ class Flexible:
         self._log_span = np.maximum(high - self._log_low, 1e-9)
 
     def decode(self, latent: Floats) -> Floats:
-        theta = np.empty((7, self.shared, len(latent)))
-        free = np.array(self.frame.free)
-        _decode(np.ascontiguousarray(latent), free, self._zero, self._knees, self._looseness, theta)
-        if not len(twins := self._twins):
-            return theta
-        logged = (
-            0.8 * latent[:, _OWN * self.shared + _LOGS]
-            + 0.6 * latent[:, _ANCHOR * self.shared + twins].T
-            > 0.25
-        )
-        scaled = np.isin(np.arange(7), [SLOPE, BEND, STEP, BASE])[:, None, None]
-        copies = np.where(scaled & ~logged, 0.0, theta[:, twins])
-        theta[:, twins] = np.where(scaled & logged, 0.0, theta[:, twins])
-        return np.ascontiguousarray(np.concatenate([theta, copies], axis=1))
+        m, latent = self.shared, np.ascontiguousarray(latent)
+        theta = np.empty((7, m + len(self._twins), len(latent)))
+        _decode(latent, np.array(self.frame.free), self._zero, self._knees, self._looseness, theta)
+        for twin, j in enumerate(self._twins, m):
+            logged = 0.8 * latent[:, _OWN * m + _LOGS] + 0.6 * latent[:, _ANCHOR * m + j] > 0.25
+            theta[:, twin] = theta[:, j]
+            for row in SLOPE, BEND, STEP, BASE:
+                theta[row, twin] *= logged
+                theta[row, j] *= ~logged
+        return theta
 
     def evaluate(self, theta: Floats, y: Floats, slopes: bool = False) -> tuple[Floats, Floats]:
         utility = np.empty((len(y), theta.shape[2]))

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from trimtab.strategies.models import Models
 
 _DRIFT = 0.4  # of a range: past this, a posterior is rebuilt on the ranges now within reach
+_REST = 8  # the most runs that a rebuilt posterior may wait before it is rebuilt again
 _RIVALS = 32
 _DRAWS, _SKETCH_DRAWS = 512, 96  # of the utility, in the gain and in its quick estimate
 
@@ -49,8 +50,18 @@ class Person:
     favourite: Floats  # (1, m) under a stated preference; otherwise (0, m)
     learner: Learner
     cloud: Cloud
+    runs: int  # how many there were then
     answers: Sequence[Answer] = ()
     pairs: Pairs = field(init=False)
+
+    def outdated(self, designs: Designs) -> bool:
+        """Return whether to begin afresh, on the ranges now within reach."""
+        if self.frame is designs.frame or not self.answers:  # a prior costs little to redo
+            return self.frame is not designs.frame
+        # With many objectives the predicted ranges swing at every run, and following each swing
+        # would take longer than all the rest of a step.
+        rest = min(self.runs // 10, _REST) if designs.models else 0
+        return len(designs.history) >= self.runs + rest and self.frame.drift(designs.frame) > _DRIFT
 
 
 class Guide:
@@ -140,9 +151,7 @@ class Guide:
             if person is None or len(answers) > len(person.answers) + 1:
                 person = self._fetched(history, name, answers) or person
         if person is not None and (reframe or len(person.answers) < len(answers) or not answers):
-            # A prior costs little to redo.
-            close = person.answers and person.frame.drift(designs.frame) <= _DRIFT
-            person = person if close or person.frame is designs.frame else None
+            person = None if person.outdated(designs) else person
         if person is None:
             front = designs.front
             favourite = front[:0]
@@ -172,7 +181,9 @@ class Guide:
         learner = Learner(
             self.taste.family(frame, examples, knees), self._seed(history, name), tilt
         )
-        person = Person(frame, examples, favourite, learner, cloud or learner.prior(), [])
+        person = Person(
+            frame, examples, favourite, learner, cloud or learner.prior(), len(history), []
+        )
         person.pairs = pairs_of(history.problem, [], frame)
         return person
 
@@ -196,6 +207,7 @@ class Guide:
             "ranges": np.array([frame.low, frame.span, frame.zero, frame.fine]),
             "examples": person.examples,
             "favourite": person.favourite,
+            "runs": np.array(person.runs),
             "answers": np.array(len(person.answers)),
             "signature": np.array(self._signature(history, person)),
         }
@@ -211,7 +223,7 @@ class Guide:
             frame = Frame(low, span, zero, fine, problem.folded, problem.free)
             cloud = Cloud(kept["points"], kept["log_weights"], 0.0, float(kept["step"]))
             person = self._begun(history, name, frame, kept["examples"], kept["favourite"], cloud)
-            person.answers = answers[: int(kept["answers"])]
+            person.runs, person.answers = int(kept["runs"]), answers[: int(kept["answers"])]
             person.pairs = pairs_of(problem, person.answers, frame)
             return person if self._signature(history, person) == kept["signature"] else None
         except (KeyError, ValueError, IndexError):  # absent, or from another kind of utility
