@@ -2,6 +2,7 @@
 
 Figures are shares of the whole front's hypervolume up to 1.1 times its nadir, so more is better.
 Above 8 objectives the hypervolume is moocore's quasi-Monte-Carlo estimate.
+trimtab's first run is a random design, since its own, the centre, lies on DTLZ2's front.
 """
 
 import numpy as np
@@ -18,8 +19,9 @@ def main() -> None:
     rows = []
     for name in args.problems:
         for optimizer in comparison.optimizers(args, "egobox"):
+            given = int(optimizer == "trimtab")
             runs = comparison.unguided_runs(
-                "many-objectives", optimizer, name, args.seeds, BUDGET, args.run_peers
+                "many-objectives", optimizer, name, args.seeds, BUDGET, args.run_peers, given
             )
             if shares := [hypervolume_share(problems.get(name), run["designs"]) for run in runs]:
                 figures = {"mean": np.mean(shares), "least": min(shares), "most": max(shares)}
