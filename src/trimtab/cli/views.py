@@ -33,7 +33,10 @@ def show_status(state: Status, problem: Problem, budget: int | None, path: Path)
     queued = f", {state.queued:,} queued" if state.queued else ""
     lines = {"Runs": f"{runs}, {state.running:,} running{queued}"}
     if problem.parameters:
-        lines["Budget"] = f"{state.spent:,} spent" + (f" of {budget:,}" if budget else "")
+        lines["Budget"] = f"{state.spent:,} spent"
+        if budget:  # --budget may have gone past it
+            past = state.spent > budget
+            lines["Budget"] += f", past the file's {budget:,}" if past else f" of {budget:,}"
     by_whom = ", ".join(f"{name} {count}" for name, count in state.answers.items())
     lines["Answers"] = f"{sum(state.answers.values()):,}" + (f" ({by_whom})" if by_whom else "")
     if state.statements:
