@@ -24,12 +24,14 @@ def optimizers(args, *peers: str) -> list[str]:
     return list(peers) if args.peers_only else ["trimtab", *peers]
 
 
-def unguided_runs(suite: str, name: str, problem: str, seeds, budget: int, run_peers, given=0):
+def unguided_runs(
+    suite: str, name: str, problem: str, seeds, budget: int, run_peers: bool, off_centre=False
+):
     """Return an optimizer's runs, or [] unless it has one for every seed.
 
-    Each has `given` random designs, then the optimizer's own start.
+    Each optimizer uses its own start, but `off_centre` makes trimtab's first run a random design.
     """
-    runs = []
+    runs, given = [], int(off_centre and name == "trimtab")
     for seed in seeds:
         make = partial(run_unguided, name, problems.get(problem), seed, budget - given, given)
         runs.append(obtain(suite, name, f"{problem}/{seed}", make, run_peers))

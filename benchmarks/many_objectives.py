@@ -19,9 +19,14 @@ def main() -> None:
     rows = []
     for name in args.problems:
         for optimizer in comparison.optimizers(args, "egobox"):
-            given = int(optimizer == "trimtab")
             runs = comparison.unguided_runs(
-                "many-objectives", optimizer, name, args.seeds, BUDGET, args.run_peers, given
+                "many-objectives",
+                optimizer,
+                name,
+                args.seeds,
+                BUDGET,
+                args.run_peers,
+                off_centre=True,
             )
             if shares := [hypervolume_share(problems.get(name), run["designs"]) for run in runs]:
                 figures = {"mean": np.mean(shares), "least": min(shares), "most": max(shares)}

@@ -78,9 +78,8 @@ def main() -> None:
     for name in [name for word in args.problems for name in GROUPS.get(word, [word])]:
 
         def runs_of(optimizer, seeds, name=name):
-            given = int(args.off_centre and optimizer == "trimtab")
             return comparison.unguided_runs(
-                "unguided", optimizer, name, seeds, max(BUDGETS), args.run_peers, given
+                "unguided", optimizer, name, seeds, max(BUDGETS), args.run_peers, args.off_centre
             )
 
         rivals = ("optuna", "egobox")

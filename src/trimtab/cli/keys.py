@@ -9,8 +9,9 @@ from contextlib import contextmanager
 import typer
 
 from trimtab.cli.output import say
+from trimtab.problem.answers import INITIALS
 
-REPLIES = {"a": "a", "b": "b", "t": "tie", "=": "tie", "s": "skip", "u": "undo", "q": "quit"}
+REPLIES = INITIALS | {"=": "tie", "u": "undo", "q": "quit"}
 _ARROWS = {"\x1b[D": "a", "\x1b[C": "b", "\x1bOD": "a", "\x1bOC": "b", "\xe0K": "a", "\xe0M": "b"}
 _UNFINISHED = re.compile(r"\x1b([\[O][ -?]*)?")
 _CTRL_D = "\x04"

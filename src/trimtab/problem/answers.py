@@ -10,6 +10,7 @@ from trimtab.problem.display import columns, digits_apart, number, with_unit
 from trimtab.problem.objectives import Objective
 
 CHOICES = ("a", "b", "tie", "skip")
+INITIALS = {choice[0]: choice for choice in CHOICES}
 RULES = ("value", "entropy", "challenger", "random")
 OWNER = "owner"  # who answers when no expert is named
 _JOINERS = str.maketrans("\u200c\u200d", "  ")  # invisible, but part of Persian and Indic spelling
@@ -17,7 +18,7 @@ _JOINERS = str.maketrans("\u200c\u200d", "  ")  # invisible, but part of Persian
 
 def choice_of(typed: Any) -> str:
     word = str(typed).strip().lower()
-    word = {"t": "tie", "s": "skip"}.get(word, word)  # the keys of `trimtab compare`
+    word = INITIALS.get(word, word)
     if word not in CHOICES:
         raise InputError(f"The choice must be 'a', 'b', 'tie' or 'skip', not {typed!r}.")
     return word

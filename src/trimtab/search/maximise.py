@@ -43,7 +43,7 @@ def maximise(
     """Return the best design that is allowed and new, as one row; no row if none is left.
 
     `seeds` (k, d) are designs near which the criterion is likely to be high. A `sketch`, a quick
-    estimate of the criterion, serves to choose the starts and for the first climb.
+    estimate of the criterion, serves to choose the starts and for the first of several climbs.
     """
     listed = domain.size <= _LISTED
     x = taken.open_designs(_LISTED if listed else _SCATTERED, rng)

@@ -31,9 +31,10 @@ def next_start(domain: Domain, plan: Floats, taken: Taken, rng: np.random.Genera
     the plan is used up, or where it breaks the limits, random designs stand in. No row comes back
     if no design is left.
     """
-    centre = domain.snap(np.full((1, len(domain.levels)), 0.5))
-    if not len(taken.x) and allowed(domain, centre)[0]:
-        return centre
+    if not len(taken.x):
+        centre = domain.snap(np.full((1, len(domain.levels)), 0.5))
+        if allowed(domain, centre)[0]:
+            return centre
     x = plan[allowed(domain, plan) & taken.is_new(plan)]
     if not len(x):
         x = taken.open_designs(64, rng)

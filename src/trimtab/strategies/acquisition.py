@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trimtab.arrays import Floats
+from trimtab.arrays import Floats, Mask
 from trimtab.criteria.feasibility import log_within
 from trimtab.criteria.improvement import Gain, under_noise
 from trimtab.jit import kernel
@@ -43,19 +43,21 @@ class Acquisition:
         self._columns = columns = np.flatnonzero(limited)
         self._lower, self._upper, self._blur = lower[columns], upper[columns], blur[columns]
         self.constrained = len(columns) > 0
-        self._bounds_cost = bounds_cost * ~models.problem.space.categorical
+        self._bounds_cost, self._ordered = bounds_cost, ~models.problem.space.categorical
         self._power = np.where(columns < len(models.warps), 1.0, _CAUTION)
 
     def values(self, x: Floats, blur: float) -> Floats:
         value = self._score(*self._processes.predict(x), blur, gradient=False)[0]
-        _charge_bounds(x, self._bounds_cost, value, np.zeros(x.shape))
+        if self._bounds_cost:
+            _charge_bounds(x, self._ordered, self._bounds_cost, value, np.zeros(x.shape))
         return value
 
     def slopes(self, x: Floats, blur: float) -> tuple[Floats, Floats]:
         mean, std, mean_slope, std_slope = self._processes.slopes(x)
         value, by_mean, by_std = self._score(mean, std, blur, gradient=True)
         slope = (by_mean[:, None] @ mean_slope + by_std[:, None] @ std_slope)[:, 0]
-        _charge_bounds(x, self._bounds_cost, value, slope)
+        if self._bounds_cost:
+            _charge_bounds(x, self._ordered, self._bounds_cost, value, slope)
         return value, slope
 
     def _score(
@@ -79,10 +81,11 @@ class Acquisition:
 
 
 @kernel
-def _charge_bounds(x: Floats, cost: Floats, value: Floats, slope: Floats) -> None:
-    """Take Σ cost · (2x − 1)⁴ off the values, and its gradient off their slopes."""
+def _charge_bounds(x: Floats, ordered: Mask, cost: float, value: Floats, slope: Floats) -> None:
+    """Take cost · Σ (2x − 1)⁴, over ordered parameters, off the values and their slopes."""
     for i in range(len(x)):
-        for j in range(len(cost)):
-            off = 2 * x[i, j] - 1
-            value[i] -= cost[j] * off**4
-            slope[i, j] -= 8 * cost[j] * off**3
+        for j in range(len(ordered)):
+            if ordered[j]:
+                off = 2 * x[i, j] - 1
+                value[i] -= cost * off**4
+                slope[i, j] -= 8 * cost * off**3

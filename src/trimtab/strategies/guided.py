@@ -56,8 +56,10 @@ class Person:
 
     def outdated(self, designs: Designs) -> bool:
         """Return whether to begin afresh, on the ranges now within reach."""
-        if self.frame is designs.frame or not self.answers:  # a prior costs little to redo
-            return self.frame is not designs.frame
+        if self.frame is designs.frame:
+            return False
+        if not self.answers:  # a prior costs little to redo
+            return True
         # With many objectives the predicted ranges swing at every run, and following each swing
         # would take longer than all the rest of a step.
         rest = min(self.runs // 10, _REST) if designs.models else 0
